@@ -1,0 +1,3 @@
+from bert_crf.cli.app import main
+
+main()

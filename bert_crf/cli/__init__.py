@@ -1,0 +1,1 @@
+"""Arguments and printing. Commands import heavy libraries only once they run."""

@@ -1,0 +1,28 @@
+"""The ``bert-crf`` command."""
+
+import logging
+import os
+import sys
+
+import typer
+
+from bert_crf.core.errors import UserError
+
+app = typer.Typer(
+    help="Train and run a Chinese named-entity recogniser: BERT, a linear layer and a CRF.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+)
+
+
+def main(*command: str) -> None:
+    """Run the command line; ``train.py`` and ``predict.py`` pass their command's name."""
+    logger = logging.getLogger("bert_crf")
+    logger.addHandler(logging.StreamHandler())
+    logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
+    logger.propagate = False
+    try:
+        app([*command, *sys.argv[1:]], prog_name="bert-crf")
+    except (UserError, OSError) as error:
+        sys.exit(str(error))

@@ -1,0 +1,1 @@
+"""Text in, entities out. Flat and self-contained, so that it can travel with a checkpoint."""
