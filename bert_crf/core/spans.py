@@ -33,6 +33,7 @@ class Example:
     spans: tuple[Span, ...]
     file: str = ""
     line: int = 0
+    types: frozenset[str] | None = None  # the only types that were labelled, if not all
 
     @property
     def place(self) -> str:

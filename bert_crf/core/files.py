@@ -1,0 +1,58 @@
+"""Where a model's files are, and what its ``config.json`` says."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from .errors import UserError
+
+MODEL_TYPE = "bert-crf"
+FORMAT_VERSION = 1
+# A new model waits here, whole, while its files replace the old ones one by one.
+PENDING = Path(".training", "pending")
+
+
+def model_folder(name: str | Path, patterns: Sequence[str]) -> Path:
+    """The folder itself, or a Hub repository's cached files that match ``patterns``."""
+    folder = Path(name).expanduser()
+    if folder.is_dir():
+        return folder / PENDING if (folder / PENDING).is_dir() else folder
+    if isinstance(name, Path) or folder.is_absolute() or name.startswith((".", "~")):
+        raise UserError(f"{name}: no such model folder")
+
+    from huggingface_hub import snapshot_download
+
+    try:
+        return Path(snapshot_download(name, allow_patterns=list(patterns)))
+    except Exception as error:  # the client raises many unrelated kinds
+        raise UserError(
+            f"{name} is not a local folder, and could not be fetched from the Hub "
+            f"({type(error).__name__}). Check the name, run `hf auth login` for a private model, "
+            "point HF_ENDPOINT at a mirror, or give a local folder."
+        ) from error
+
+
+def read_config(folder: Path) -> dict[str, Any]:
+    """The settings of any transformers model."""
+    path = folder / "config.json"
+    if not path.is_file():
+        raise UserError(f"{folder} holds no model: config.json is missing")
+    try:
+        config = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise UserError(f"{path}: damaged ({error}); copy or download it again") from error
+    if config.get("model_type") == MODEL_TYPE and config["format_version"] > FORMAT_VERSION:
+        raise UserError(f"{folder} was saved by a newer bert-crf; upgrade to open it")
+    return config
+
+
+def read_tagger_config(folder: Path) -> dict[str, Any]:
+    """The settings of one of our trained models."""
+    config = read_config(folder)
+    if config.get("model_type") != MODEL_TYPE:
+        raise UserError(
+            f"{folder} is a {config.get('model_type')} model, not a trained tagger. Train first: "
+            "bert-crf train data.train=FILE model.encoder=NAME output_dir=runs/my"
+        )
+    return config

@@ -1,0 +1,35 @@
+"""What the machine is good at."""
+
+import ctypes
+import platform
+from typing import Literal
+
+import torch
+
+Precision = Literal["auto", "float32", "bfloat16", "float16"]
+
+
+def best_device() -> torch.device:
+    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
+def choose_dtype(precision: Precision, device: torch.device) -> torch.dtype:
+    """Half precision only where the hardware has it: emulated, it is slower than float32."""
+    if precision != "auto":
+        return getattr(torch, precision)
+    if device.type == "cuda":
+        capability = torch.cuda.get_device_capability(device)
+        if capability >= (7, 0):
+            return torch.bfloat16 if capability >= (8, 0) else torch.float16
+    if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported():
+        return torch.bfloat16
+    return torch.float32
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc from returning each freed tensor to the system, only to fault it back in."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3
+        libc = ctypes.CDLL(None)
+        libc.mallopt(mmap_threshold, 2**27)
+        libc.mallopt(trim_threshold, 2**31 - 1)

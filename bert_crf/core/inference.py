@@ -1,0 +1,68 @@
+"""A PyTorch model made ready to supply the decoder with emissions."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from .chain import Floats, Ints
+from .decoder import Decoder
+from .hardware import Precision, choose_dtype
+from .model import BertCrfModel
+from .packing import fill_rows
+from .tokens import TextEncoder
+
+# A CPU is fastest while a row's activations stay in cache; a GPU wants few, large launches.
+CPU_ROW_TOKENS = 1024
+GPU_ROW_TOKENS = 32_768
+
+
+def make_decoder(
+    model: BertCrfModel, text_encoder: TextEncoder, precision: Precision = "auto"
+) -> Decoder:
+    """Takes ``model`` over: afterwards it can be neither trained nor saved."""
+    device = model.device
+    dtype = choose_dtype(precision, device)
+    model.eval().requires_grad_(False)
+    model.encoder.to(dtype)
+    if device.type == "cpu" and dtype == torch.bfloat16 == choose_dtype("auto", device):
+        for name, module in list(model.encoder.named_modules()):
+            if type(module) is nn.Linear:
+                model.encoder.set_submodule(name, _PrepackedLinear(module))
+    budget = CPU_ROW_TOKENS if device.type == "cpu" else GPU_ROW_TOKENS
+
+    @torch.inference_mode()
+    def emit(sequences: Sequence[Ints]) -> list[Floats]:
+        lengths = [len(sequence) for sequence in sequences]
+        emissions = {}
+        for row in fill_rows(np.argsort(lengths, kind="stable").tolist(), lengths, budget):
+            input_ids = torch.from_numpy(np.concatenate([sequences[index] for index in row]))
+            sizes = [lengths[index] for index in row]
+            scores = model(input_ids.to(device), sizes).cpu().numpy()
+            emissions.update(
+                zip(row, np.split(scores, np.cumsum(sizes[:-1], dtype=int)), strict=True)
+            )
+        return [emissions[index] for index in range(len(sequences))]
+
+    config = model.config
+    return Decoder(
+        text_encoder,
+        model.crf.tag_set,
+        model.crf.tables(),
+        emit,
+        config.window,
+        config.crf_temperature,
+    )
+
+
+class _PrepackedLinear(nn.Module):
+    """Holds its weight in oneDNN's own layout, which ``nn.Linear`` rebuilds at every call."""
+
+    def __init__(self, linear: nn.Linear) -> None:
+        super().__init__()
+        self.packed = torch.ops.mkldnn._reorder_linear_weight(linear.weight, CPU_ROW_TOKENS)
+        self.bias = linear.bias
+
+    def forward(self, states: Tensor) -> Tensor:
+        return torch.ops.mkldnn._linear_pointwise(states, self.packed, self.bias, "none", [], "")

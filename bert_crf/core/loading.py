@@ -1,0 +1,51 @@
+"""Weights from disk or the Hub: whole, or not at all."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError
+from transformers import PreTrainedModel
+from transformers.utils import logging
+
+from .errors import UserError
+from .model import BertCrfModel
+
+
+def load_model(folder: Path) -> BertCrfModel:
+    return load_weights(BertCrfModel, folder, use_safetensors=True)
+
+
+def load_weights(
+    model_class: Any, name: str | Path, optional: tuple[str, ...] = (), **options: Any
+) -> PreTrainedModel:
+    """A float32 model. Only weights whose names contain one of ``optional`` may be missing."""
+    # A download is never unpickled.
+    options.setdefault("use_safetensors", None if Path(name).is_dir() else True)
+    try:
+        with quiet_transformers():
+            model, report = model_class.from_pretrained(
+                name, dtype=torch.float32, output_loading_info=True, **options
+            )
+    except (OSError, SafetensorError) as error:
+        raise UserError(f"{name}: the weights cannot be loaded: {error}") from error
+    missing = [key for key in report["missing_keys"] if not any(part in key for part in optional)]
+    if missing:
+        raise UserError(f"{name}: {len(missing)} weights are missing, such as {min(missing)}")
+    return model
+
+
+@contextmanager
+def quiet_transformers() -> Iterator[None]:
+    """Without progress bars, or reports on the heads that an encoder is expected to shed."""
+    verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if had_bars:
+            logging.enable_progress_bar()

@@ -1,0 +1,76 @@
+"""The network: an encoder, an optional BiLSTM, a linear layer and a CRF."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pack_sequence, unpack_sequence
+from transformers import AutoConfig, AutoModel, PreTrainedConfig, PreTrainedModel, initialization
+
+from .attention import encode_row, use_packed_attention
+from .crf import ConstrainedCRF
+from .files import FORMAT_VERSION, MODEL_TYPE
+from .tags import TagSet
+
+
+class BertCrfConfig(PreTrainedConfig):
+    # A type of its own: stock token-classification code would skip the CRF without a word.
+    model_type = MODEL_TYPE
+    has_no_defaults_at_init = True
+
+    def __init__(
+        self,
+        *,
+        backbone: dict[str, Any],  # the encoder's own config
+        types: list[str],
+        window: int,  # the most tokens encoded together
+        bilstm: int = 0,  # hidden units in each direction
+        crf_temperature: float = 1.0,  # divides every score of the CRF
+        format_version: int = FORMAT_VERSION,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self.backbone = backbone
+        self.types = types
+        self.window = window
+        self.bilstm = bilstm
+        self.crf_temperature = crf_temperature
+        self.format_version = format_version
+
+
+class BertCrfModel(PreTrainedModel):
+    config_class = BertCrfConfig
+
+    def __init__(self, config: BertCrfConfig) -> None:
+        super().__init__(config)
+        backbone = AutoConfig.for_model(**config.backbone)
+        self.encoder = AutoModel.from_config(backbone, trust_remote_code=False)
+        self.encoder.pooler = None  # unused parameters would stall DDP
+        use_packed_attention(self.encoder)
+        width, self.lstm = backbone.hidden_size, None
+        if config.bilstm:
+            self.lstm = nn.LSTM(width, config.bilstm, batch_first=True, bidirectional=True)
+            width = 2 * config.bilstm
+        tag_set = TagSet(config.types)
+        self.dropout = nn.Dropout(getattr(backbone, "hidden_dropout_prob", 0.1))
+        self.classifier = nn.Linear(width, len(tag_set))
+        self.crf = ConstrainedCRF(tag_set)
+        self.post_init()
+
+    def forward(self, input_ids: Tensor, lengths: Sequence[int]) -> Tensor:
+        """Emissions, (tokens, tags), of sequences that lie end to end in ``input_ids``."""
+        states = self.dropout(encode_row(self.encoder, input_ids, lengths)).float()
+        # Half precision here would round away the differences that the CRF weighs.
+        with torch.autocast(states.device.type, enabled=False):
+            if self.lstm:
+                packed = pack_sequence(list(states.split(list(lengths))), enforce_sorted=False)
+                states = self.dropout(torch.cat(unpack_sequence(self.lstm(packed)[0])))
+            return self.classifier(states)
+
+    def _init_weights(self, module: nn.Module) -> None:
+        if isinstance(module, ConstrainedCRF):
+            for scores in module.parameters():
+                initialization.zeros_(scores)
+        else:
+            super()._init_weights(module)
