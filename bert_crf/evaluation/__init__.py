@@ -1,0 +1,1 @@
+"""Scores, error analysis, ranking for review, and HTML reports."""
