@@ -6,6 +6,8 @@ import sys
 
 import typer
 
+from bert_crf.cli.check import check
+from bert_crf.cli.convert import convert
 from bert_crf.core.errors import UserError
 
 app = typer.Typer(
@@ -14,6 +16,8 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
+app.command()(check)
+app.command()(convert)
 
 
 def main(*command: str) -> None:

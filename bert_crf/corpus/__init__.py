@@ -1,0 +1,26 @@
+"""Files to examples and back: readers, writers, checks and downloads."""
+
+from bert_crf.corpus.checks import Report, check
+from bert_crf.corpus.downloads import fetch
+from bert_crf.corpus.notes import Notes
+from bert_crf.corpus.options import Format, Offsets, ReadOptions
+from bert_crf.corpus.output import open_output
+from bert_crf.corpus.reading import UnlabelledError, read_examples, read_texts
+from bert_crf.corpus.writers import OutputFormat, Record, write
+
+__all__ = [
+    "Format",
+    "Notes",
+    "Offsets",
+    "OutputFormat",
+    "ReadOptions",
+    "Record",
+    "Report",
+    "UnlabelledError",
+    "check",
+    "fetch",
+    "open_output",
+    "read_examples",
+    "read_texts",
+    "write",
+]

@@ -1,0 +1,58 @@
+"""Which family of formats a file or folder belongs to."""
+
+from pathlib import Path
+
+from bert_crf.core.errors import UserError
+from bert_crf.corpus.formats.hub import is_dataset_folder
+from bert_crf.corpus.formats.json_values import looks_like_json
+from bert_crf.corpus.formats.layout import find_layout
+from bert_crf.corpus.formats.parallel import find_pair
+from bert_crf.corpus.formats.slash import looks_slashed
+from bert_crf.corpus.formats.tables import find_table
+from bert_crf.corpus.options import Format
+from bert_crf.corpus.source import Source
+
+BY_SUFFIX = {".ann": Format.BRAT, ".parquet": Format.DATASETS}
+
+
+def resolve_folder(folder: Path) -> tuple[Path, Format]:
+    """What to read in a folder. Loose files are never pooled: one may be the test set."""
+    if is_dataset_folder(folder):
+        return folder, Format.DATASETS
+    if any(folder.rglob("*.ann")):
+        return folder, Format.BRAT
+    pairs = {pair for path in folder.iterdir() if (pair := find_pair(path))}
+    if len(pairs) == 1:
+        return pairs.pop()[0], Format.PARALLEL
+    raise UserError(
+        f"{folder}: this folder holds no brat files, no saved dataset and no single pair such as "
+        "sentences.txt and tags.txt. Name one of its files."
+    )
+
+
+def detect_format(source: Source) -> Format | None:
+    """None if the file shows no labels."""
+    path = source.path
+    if path.suffix in BY_SUFFIX:
+        return BY_SUFFIX[path.suffix]
+    if path.suffix == ".txt" and path.with_suffix(".ann").is_file():
+        return Format.BRAT
+    if not (head := source.head):
+        raise source.error(1, "the file is empty.")
+    pair = find_pair(path)
+    if pair and pair[1] == path:  # a file of tags alone could pass for columns
+        return Format.PARALLEL
+    if looks_like_json(head):
+        return Format.JSON
+    table = find_table(head)
+    if table and table.has_tag_lists:
+        return Format.CSV
+    if find_layout(head):
+        return Format.CONLL
+    if table:
+        return Format.CSV
+    if looks_slashed(head):
+        return Format.SLASH
+    if pair:
+        return Format.PARALLEL
+    return Format.JSON if path.suffix in (".json", ".jsonl") else None

@@ -1,0 +1,85 @@
+"""A ``datasets`` dataset: an object, a saved folder, Parquet files or a Hub id."""
+
+import glob
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from bert_crf.core.errors import UserError
+from bert_crf.corpus.formats import names
+from bert_crf.corpus.source import Source
+
+SAVED_MARKERS = ("state.json", "dataset_dict.json")
+SPLIT_ALIASES = {"dev": "validation", "validation": "dev"}
+
+_HUB_ID = re.compile(r"(?P<owner>[\w-][\w.-]*)/[\w.-]+(:[\w.-]+)?", re.ASCII)
+_FILE_NAME = re.compile(r".*\.([A-Za-z]+|conll\w+)")
+
+
+def is_hub_id(name: str) -> bool:
+    """``owner/name`` or ``owner/name:subset``, unless it is more likely a mistyped path."""
+    match = _HUB_ID.fullmatch(name)
+    return bool(match and not Path(match["owner"]).exists() and not _FILE_NAME.fullmatch(name))
+
+
+def is_dataset_folder(path: Path) -> bool:
+    return _is_saved(path) or any(path.glob("*.parquet")) or any(path.glob("data/*.parquet"))
+
+
+def _is_saved(path: Path) -> bool:
+    return any((path / marker).exists() for marker in SAVED_MARKERS)
+
+
+def load_dataset(source: Source) -> Any:
+    import datasets
+
+    path = source.path
+    try:
+        if _is_saved(path):
+            return datasets.load_from_disk(source.name)
+        if path.is_file():
+            return datasets.Dataset.from_parquet(glob.escape(source.name))
+        if path.is_dir():
+            return datasets.load_dataset(source.name)
+        return datasets.load_dataset(*path.as_posix().split(":"))
+    except Exception as error:  # the library has no common base for its errors
+        reason = str(error).strip().partition("\n")[0]
+        if path.exists():
+            raise UserError(f"{path}: not a readable dataset: {reason}") from None
+        raise UserError(
+            f"{path}: no such file or folder, and no dataset of that name could be loaded from "
+            f"the Hub. Check the name, or set HF_ENDPOINT to a mirror. ({reason})"
+        ) from None
+
+
+def dataset_records(dataset: Any, source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Rows numbered from 1, with ``ClassLabel`` numbers replaced by their names."""
+    if isinstance(dataset, dict):
+        dataset = _chosen_split(dataset, source)
+    features = dataset.features or {}
+    label_columns = names.matching(features, names.LABELS)
+    for number, row in enumerate(dataset, 1):
+        yield number, row | {key: _named(row[key], features[key]) for key in label_columns}
+
+
+def _chosen_split(splits: dict[str, Any], source: Source) -> Any:
+    wanted = source.options.split
+    if wanted is None and len(splits) == 1:
+        return next(iter(splits.values()))
+    for name in (wanted or "", SPLIT_ALIASES.get(wanted or "", "")):
+        if name in splits:
+            return splits[name]
+    problem = f"has no split {wanted!r}" if wanted else "has several splits"
+    raise UserError(f"{source.name}: {problem}. Choose one of {list(splits)} with --split.")
+
+
+def _named(value: Any, feature: Any) -> Any:
+    if isinstance(value, list):
+        items = [_named(item, getattr(feature, "feature", None)) for item in value]
+        return None if items and all(item is None for item in items) else items
+    if isinstance(value, dict) and isinstance(feature, dict):
+        return {key: _named(item, feature.get(key)) for key, item in value.items()}
+    if isinstance(value, int) and hasattr(feature, "names"):
+        return feature.names[value] if 0 <= value < len(feature.names) else None  # -1: withheld
+    return value

@@ -1,0 +1,35 @@
+"""A tally of what was repaired, skipped or noticed, so that none of it happens silently."""
+
+import logging
+from collections import Counter
+from dataclasses import dataclass, field
+
+PLACES_KEPT = 5
+UNLABELLED = "unlabelled records, skipped"
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Notes:
+    """Counts by kind, with the first few places of each."""
+
+    counts: Counter[str] = field(default_factory=Counter)
+    places: dict[str, list[str]] = field(default_factory=dict)
+
+    def add(self, kind: str, place: str) -> None:
+        self.counts[kind] += 1
+        places = self.places.setdefault(kind, [])
+        if len(places) < PLACES_KEPT and place not in places:
+            places.append(place)
+
+    def summary(self) -> list[str]:
+        """One line for each kind, with its first place."""
+        return [
+            f"{kind}: {count:,}, first at {self.places[kind][0]}"
+            for kind, count in self.counts.items()
+        ]
+
+    def log(self) -> None:
+        for line in self.summary():
+            logger.warning("%s", line)

@@ -1,0 +1,31 @@
+"""What a user can say about a file when its content leaves a doubt."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+
+class Format(StrEnum):
+    CONLL = "conll"
+    SLASH = "slash"
+    PARALLEL = "parallel"
+    CSV = "csv"
+    JSON = "json"
+    JSONL = "jsonl"
+    BRAT = "brat"
+    DATASETS = "datasets"
+
+
+class Offsets(StrEnum):
+    CODE_POINTS = "code-points"  # as Python slices
+    UTF16 = "utf-16"  # as JavaScript slices: an emoji counts as two
+    INCLUSIVE = "inclusive"  # code points, and the end is the entity's last character
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    format: Format | None = None
+    encoding: str = "utf-8"
+    offsets: Offsets | None = None
+    rename: Mapping[str, str | None] = field(default_factory=dict)  # None drops a type
+    split: str | None = None  # of a `datasets` source

@@ -1,0 +1,48 @@
+"""Files that are replaced whole or not at all."""
+
+import io
+import shutil
+import sys
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import TextIO
+
+from bert_crf.core.errors import UserError
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A scratch file that takes the place of ``path`` if the block succeeds."""
+    target = path.resolve()  # write through a link, not over it
+    target.parent.mkdir(parents=True, exist_ok=True)
+    scratch = target.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        scratch.touch()
+        if target.exists():
+            shutil.copymode(target, scratch)
+        yield scratch
+        scratch.replace(target)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def open_output(path: Path | None) -> Iterator[TextIO]:
+    """UTF-8 standard output, or a file. A failure leaves the file as it was."""
+    if path is None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+        yield sys.stdout
+        sys.stdout.flush()
+        return
+    is_special = path.exists() and not path.is_file()  # /dev/null or a pipe cannot be replaced
+    try:
+        with (
+            nullcontext(path) if is_special else replacing(path) as target,
+            target.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as stream,
+        ):
+            yield stream
+    except OSError as error:
+        raise UserError(f"{path}: not written: {error.strerror or error}.") from None
