@@ -1,12 +1,11 @@
 """Strict entity scores: an entity is right only if its start, end and type all are."""
 
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import accumulate
 from statistics import fmean
 from typing import Any, TypeVar
-
-from seqeval.metrics.v1 import precision_recall_fscore_support
-from seqeval.scheme import IOB2
 
 from bert_crf.core.spans import UNKNOWN, Example, Span, without_overlaps
 
@@ -47,17 +46,22 @@ def gold_entities(example: Example) -> set[Span]:
 
 def judged(example: Example, predicted: Sequence[S]) -> list[S]:
     """Leave out the predictions about which partial labels say nothing."""
-    unknown = bytearray(len(example.text))
-    for span in example.spans:
-        if span.label == UNKNOWN:
-            unknown[span.start : span.end] = b"\1" * (span.end - span.start)
+    overlaps_unknown = overlap_test(span for span in example.spans if span.label == UNKNOWN)
     entities = gold_entities(example)
 
     def was_labelled(span: Span) -> bool:
         has_labelled_type = example.types is None or span.label in example.types
-        return has_labelled_type and unknown.find(1, span.start, span.end) < 0
+        return has_labelled_type and not overlaps_unknown(span)
 
     return [span for span in predicted if was_labelled(span) or bare(span) in entities]
+
+
+def overlap_test(spans: Iterable[Span]) -> Callable[[Span], bool]:
+    """A quick test of whether a span shares a character with any of ``spans``."""
+    extents = sorted((span.start, span.end) for span in spans)
+    starts = [start for start, _ in extents]
+    reach = list(accumulate((end for _, end in extents), max, initial=0))
+    return lambda span: reach[bisect_left(starts, span.end)] > span.start
 
 
 def bare(span: Span) -> Span:
@@ -67,6 +71,10 @@ def bare(span: Span) -> Span:
 
 def seqeval_rates(pairs: Sequence[Pair], names: Sequence[str]) -> list[Rates]:
     """The micro average, then each type's rates. Neither side's spans may overlap."""
+    # Here, because it brings in scikit-learn, which takes a second that `predict` need not spend.
+    from seqeval.metrics.v1 import precision_recall_fscore_support
+    from seqeval.scheme import IOB2
+
     # Numbered, because seqeval reads meaning into a name's hyphens.
     codes = {name: f"{index:09}" for index, name in enumerate(names)}
     gold, predicted = zip(*(_tags(pair, codes) for pair in pairs), strict=True)

@@ -1,5 +1,6 @@
 """Scores for a terminal."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from rich import box
@@ -18,6 +19,18 @@ def score_table(scores: dict[str, Any]) -> Table:
     table.add_row("micro", *_cells(scores), style="bold")
     table.add_row("macro", "", "", percent(scores["macro_f1"]), "")
     return table
+
+
+def findings(analysis: dict[str, Any]) -> Iterator[str]:
+    """What ``analyse`` adds to the scores, a line each."""
+    if interval := analysis["f1_interval"]:
+        yield f"95% interval of micro F1: {percent(interval[0])} to {percent(interval[1])}"
+    yield "Errors: " + ", ".join(f"{count:,} {kind}" for kind, count in analysis["errors"].items())
+    for group, entry in (analysis["novelty"] or {}).items():
+        recall = percent(entry["recall"]) if entry["support"] else "-"
+        yield f"Recall on {entry['support']:,} entities {group} in training: {recall}"
+    if calibration := analysis["calibration"]:
+        yield f"Expected calibration error: {calibration['error']:.3f}"
 
 
 def percent(fraction: float) -> str:

@@ -1,0 +1,111 @@
+"""``bert-crf evaluate``"""
+
+import json
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from bert_crf.cli.options import EncodingOption, FormatOption, OffsetsOption, SplitOption
+from bert_crf.core.errors import UserError
+from bert_crf.core.spans import Example, Span
+from bert_crf.corpus import ReadOptions, open_output, read_examples
+
+logger = logging.getLogger(__name__)
+
+
+def evaluate(
+    file: Annotated[str, typer.Argument(help="A labelled file, a folder or a Hub dataset.")],
+    model: Annotated[str | None, typer.Option(help="A model folder or a Hub id.")] = None,
+    predictions: Annotated[
+        str | None, typer.Option(help="Score this file of predictions instead of a model.")
+    ] = None,
+    train: Annotated[
+        str | None, typer.Option(help="The training file, for recall on seen and unseen entities.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
+    report: Annotated[Path | None, typer.Option(help="Also write this HTML page.")] = None,
+    format: FormatOption = None,
+    encoding: EncodingOption = "utf-8",
+    offsets: OffsetsOption = None,
+    split: SplitOption = None,
+) -> None:
+    """Score a model, or another tool's predictions, and sort the errors."""
+    from bert_crf.evaluation.analysis import analyse
+    from bert_crf.evaluation.html import write_report
+
+    options = ReadOptions(format, encoding, offsets, split=split)
+    gold = list(read_examples(file, options))
+    training = None
+    if train:
+        training = list(read_examples(train, replace(options, split=split and "train")))
+    if model and not predictions:
+        predicted, history = _run_model(model, gold)
+    elif predictions and not model:
+        predicted, history = _read_predictions(predictions, gold), []
+    else:
+        raise UserError("Give either --model or --predictions.")
+
+    analysis = analyse(gold, predicted, training)
+    if not analysis["support"]:
+        raise UserError(f"{file}:1: no entity is labelled, so there is nothing to score against.")
+    _print(analysis, as_json)
+    if report:
+        with open_output(report) as stream:
+            title = f"{model or predictions} on {file}"
+            write_report(analysis, gold, predicted, stream, title=title, history=history)
+        logger.info("Wrote %s", report)
+
+
+def _run_model(
+    model: str, gold: Sequence[Example]
+) -> tuple[Sequence[Sequence[Span]], list[dict[str, float]]]:
+    from bert_crf.evaluation.analysis import warn_of_unshared_types
+    from bert_crf.tagger import Tagger
+
+    tagger = Tagger.from_pretrained(model)
+    warn_of_unshared_types(gold, tagger.types, "the model")
+    return tagger.predict([example.text for example in gold]), _history(tagger.folder)
+
+
+def _history(folder: Path) -> list[dict[str, float]]:
+    path = folder / "metrics.json"
+    try:
+        epochs = json.loads(path.read_bytes()).get("history", [])
+        return [{key: epoch[key] + 0 for key in ("step", "loss", "f1")} for epoch in epochs]
+    except FileNotFoundError:
+        return []
+    except (ValueError, AttributeError, KeyError, TypeError):
+        logger.warning("%s holds no readable history, so there are no training curves.", path)
+        return []
+
+
+def _read_predictions(file: str, gold: Sequence[Example]) -> Sequence[Sequence[Span]]:
+    from bert_crf.evaluation.analysis import warn_of_unshared_types
+    from bert_crf.evaluation.predictions import lined_up
+
+    try:
+        examples = list(read_examples(file))
+    except UserError as error:
+        raise UserError(
+            f"{error}\nReading options do not reach --predictions; use `bert-crf convert` first."
+        ) from None
+    predicted = lined_up(gold, examples)
+    warn_of_unshared_types(gold, {span.label for spans in predicted for span in spans}, file)
+    return predicted
+
+
+def _print(analysis: dict[str, Any], as_json: bool) -> None:
+    from rich.console import Console
+
+    from bert_crf.evaluation.tables import findings, score_table
+
+    with open_output(None) as stream:
+        if as_json:
+            print(json.dumps(analysis, ensure_ascii=False), file=stream)
+        else:
+            Console(file=stream).print(score_table(analysis))
+            print("", *findings(analysis), sep="\n", file=stream)

@@ -1,0 +1,149 @@
+"""``bert-crf review``"""
+
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from enum import StrEnum
+from itertools import islice
+from operator import attrgetter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, TextIO
+
+import typer
+
+from bert_crf.cli.options import EncodingOption, FormatOption, OffsetsOption, OutputOption
+from bert_crf.core.errors import UserError
+from bert_crf.core.spans import Example
+from bert_crf.corpus import (
+    Notes,
+    OutputFormat,
+    ReadOptions,
+    Record,
+    UnlabelledError,
+    open_output,
+    read_examples,
+    read_texts,
+    write,
+)
+from bert_crf.corpus.detection import detect_format
+from bert_crf.corpus.source import Source
+
+if TYPE_CHECKING:
+    from bert_crf.evaluation.suspects import Suspect
+    from bert_crf.tagger import Tagger
+
+logger = logging.getLogger(__name__)
+
+
+class To(StrEnum):
+    JSONL = "jsonl"
+    HTML = "html"
+    DOCCANO = "doccano"
+    LABEL_STUDIO = "label-studio"
+
+
+def review(
+    file: Annotated[Path, typer.Argument(help="Labelled data to check, or texts to choose from.")],
+    model: Annotated[str, typer.Option(help="A model folder or a Hub id.")],
+    to: Annotated[
+        To | None, typer.Option(help="What to write: jsonl, unless the output is named .html.")
+    ] = None,
+    output: OutputOption = None,
+    top: Annotated[int | None, typer.Option(min=1, help="Write only this many texts.")] = None,
+    folds: Annotated[
+        int | None,
+        typer.Option(min=2, help="For the model's training file: train this many times anew."),
+    ] = None,
+    unlabelled: Annotated[
+        bool, typer.Option("--unlabelled", help="Look for no labels: read texts as predict does.")
+    ] = False,
+    format: FormatOption = None,
+    encoding: EncodingOption = "utf-8",
+    offsets: OffsetsOption = None,
+) -> None:
+    """Rank likely labelling errors, or choose which unlabelled texts to label next."""
+    from bert_crf.tagger import Tagger
+
+    if output and output.resolve() == file.resolve():
+        raise UserError(f"{output}: the ranking would replace the data. Choose another --output.")
+    to = to or (To.HTML if output and output.suffix.lower() == ".html" else To.JSONL)
+    options = ReadOptions(format, encoding, offsets)
+    examples = [] if unlabelled else _examples(file, options)
+    if folds and len(examples) < folds:
+        raise UserError(f"{file}:1: --folds {folds} needs at least that many labelled texts.")
+    records = [] if examples else _texts(file, options, detect=not unlabelled)
+    tagger = Tagger.from_pretrained(model)
+    with open_output(output) as stream:
+        if examples:
+            _write_suspects(_suspects(tagger, examples, folds)[:top], to, stream, file)
+        else:
+            _write(_worth_labelling(tagger, records, top), to, stream, f"What to label in {file}")
+
+
+def _examples(file: Path, options: ReadOptions) -> list[Example]:
+    try:
+        return list(read_examples(file, options))
+    except UnlabelledError:
+        logger.info("%s has no labels, so this ranks what to label next.", file)
+        return []
+
+
+def _texts(file: Path, options: ReadOptions, *, detect: bool) -> list[Record]:
+    if detect and not options.format:  # or else a JSON or CSV file's syntax would pass for text
+        options = replace(options, format=detect_format(Source(file, options, Notes())))
+    if records := list(read_texts(file, options)):
+        return records
+    raise UserError(f"{file}:1: found no text.")
+
+
+def _suspects(tagger: "Tagger", examples: Sequence[Example], folds: int | None) -> list["Suspect"]:
+    from bert_crf.evaluation.analysis import warn_of_unshared_types
+    from bert_crf.evaluation.suspects import find_suspects
+    from bert_crf.tagger import chunks
+
+    judges: Iterable[tuple[Sequence[int], Tagger]] = [(range(len(examples)), tagger)]
+    if folds:
+        from bert_crf.training.folds import fold_taggers
+
+        judges = fold_taggers(tagger.folder, examples, folds)
+    else:
+        warn_of_unshared_types(examples, tagger.types, "the model")
+    suspects = [
+        suspect
+        for indices, judge in judges
+        for chunk in chunks((examples[index] for index in indices), attrgetter("text"))
+        for suspect in find_suspects(judge.decoder, chunk)
+    ]
+    logger.info("The model disagrees with %d of %d texts.", len(suspects), len(examples))
+    if not folds:
+        logger.info("If it was trained on them it remembers their labels; then add --folds 5.")
+    return sorted(suspects, key=attrgetter("surprise"), reverse=True)
+
+
+def _worth_labelling(tagger: "Tagger", records: Sequence[Record], top: int | None) -> list[Record]:
+    from bert_crf.evaluation.uncertainty import measure_doubt, most_useful
+    from bert_crf.tagger import chunks
+
+    pieces = chunks(records, attrgetter("text"))
+    doubts = [doubt for chunk in pieces for doubt in measure_doubt(tagger.decoder, chunk)]
+    chosen = list(islice(most_useful(doubts), top))
+    logger.info("Chose %d of %d texts, without near-duplicates.", len(chosen), len(records))
+    return chosen
+
+
+def _write_suspects(suspects: Sequence["Suspect"], to: To, stream: TextIO, file: Path) -> None:
+    from bert_crf.evaluation.html import write_suspects
+
+    if to == To.HTML:
+        write_suspects(suspects, stream, title=f"Likely labelling errors in {file}")
+    else:
+        write((s.record() for s in suspects), OutputFormat(to), stream, annotated=True)
+
+
+def _write(records: Iterable[Record], to: To, stream: TextIO, title: str) -> None:
+    from bert_crf.evaluation.html import write_html
+
+    if to == To.HTML:
+        write_html(records, stream, title)
+    else:
+        write(records, OutputFormat(to), stream)

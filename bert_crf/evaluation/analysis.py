@@ -1,0 +1,82 @@
+"""Everything that ``evaluate`` says about a set of predictions, as one JSON-ready object."""
+
+import logging
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any, TypeGuard
+
+import numpy as np
+
+from bert_crf.core.spans import Entity, Example, Span
+
+from .calibration import calibration_error, reliability
+from .mistakes import KINDS, confusion
+from .scores import Pair, gold_entities, paired, score
+
+RESAMPLES = 1000
+# Resampling fewer texts than this gives an interval that is far too narrow.
+MIN_TEXTS = 20
+
+logger = logging.getLogger(__name__)
+
+
+def analyse(
+    gold: Sequence[Example],
+    predicted: Sequence[Sequence[Span]],
+    training: Iterable[Example] | None = None,
+) -> dict[str, Any]:
+    """The scores, and what lies behind them. What cannot be known is ``None``."""
+    scores, pairs = score(gold, predicted), paired(gold, predicted)
+    rows = confusion(pairs, list(scores["types"]))
+    return scores | {
+        "texts": len(gold),
+        "f1_interval": f1_interval(pairs),
+        "errors": {kind: sum(row[kind] for row in rows.values()) for kind in KINDS},
+        "confusion": rows,
+        "novelty": None if training is None else recall_by_novelty(gold, pairs, training),
+        "calibration": (
+            {"error": calibration_error(gold, predicted), "bins": reliability(gold, predicted)}
+            if scores["predicted"] and _have_scores(predicted)
+            else None
+        ),
+    }
+
+
+def warn_of_unshared_types(gold: Iterable[Example], known: Collection[str], owner: str) -> None:
+    """Two names for one type, such as PER and NAME, would otherwise pass for a bad model."""
+    labelled = {span.label for example in gold for span in gold_entities(example)}
+    if lacking := sorted(labelled.difference(known)):
+        logger.warning("Labelled in the file, but not in %s: %s.", owner, ", ".join(lacking))
+    if extra := sorted(set(known) - labelled):
+        logger.warning("In %s, but never labelled in the file: %s.", owner, ", ".join(extra))
+
+
+def f1_interval(pairs: Sequence[Pair]) -> list[float] | None:
+    """The middle 95% of micro F1 over resamples of the texts; the same on every run."""
+    if len(pairs) < MIN_TEXTS:
+        return None
+    counts = [(2 * len(gold & found), len(gold) + len(found)) for gold, found in pairs]
+    # Texts with equal counts are interchangeable, so a resample only draws how many of each.
+    distinct, frequency = np.unique(counts, axis=0, return_counts=True)
+    draws = np.random.default_rng(0).multinomial(len(pairs), frequency / len(pairs), RESAMPLES)
+    twice_right, spans = (draws @ distinct).T
+    return np.quantile(twice_right / np.maximum(spans, 1), [0.025, 0.975]).tolist()
+
+
+def recall_by_novelty(
+    gold: Sequence[Example], pairs: Sequence[Pair], training: Iterable[Example]
+) -> dict[str, Any]:
+    """Recall on entities whose text was labelled in training, with any type, and on the rest."""
+    seen = {e.text[span.start : span.end] for e in training for span in gold_entities(e)}
+    outcomes: dict[str, list[bool]] = {"seen": [], "unseen": []}
+    for example, (entities, found) in zip(gold, pairs, strict=True):
+        for span in entities:
+            is_seen = example.text[span.start : span.end] in seen
+            outcomes["seen" if is_seen else "unseen"].append(span in found)
+    return {
+        group: {"recall": sum(hits) / len(hits) if hits else None, "support": len(hits)}
+        for group, hits in outcomes.items()
+    }
+
+
+def _have_scores(predicted: Sequence[Sequence[Span]]) -> TypeGuard[Sequence[Sequence[Entity]]]:
+    return all(isinstance(s, Entity) for spans in predicted for s in spans)

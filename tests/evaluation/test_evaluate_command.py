@@ -1,0 +1,87 @@
+import json
+import sys
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from bert_crf.cli.app import app
+from bert_crf.core.errors import UserError
+
+ROWS = [("周在北京", (0, 1, "PER"), (2, 4, "LOC")), ("去杭州", (1, 3, "LOC"))]
+TABLE = """\
+type precision recall F1 support
+LOC 100.00 50.00 66.67 2
+PER 100.00 100.00 100.00 1
+micro 100.00 66.67 80.00 3
+macro 83.33
+Errors: 0 boundary, 0 type, 1 missed, 0 spurious
+Recall on 2 entities seen in training: 100.00
+Recall on 1 entities unseen in training: 0.00
+Expected calibration error: 0.000"""
+
+
+@pytest.fixture(autouse=True)
+def gold(save):
+    save("gold.jsonl", *ROWS)
+
+
+def test_the_table(run, save):
+    save("train.jsonl", ROWS[0])
+    lines = run("evaluate --model m gold.jsonl --train train.jsonl").splitlines()
+    assert "\n".join(" ".join(line.split()) for line in lines if line.strip(" ─")) == TABLE
+
+
+@pytest.mark.parametrize(
+    ("metrics", "has_curves"),
+    [('{"history": [{"step": 5, "loss": 1, "f1": 0.5}]}', True), ("{}", False), ("[", False)],
+)
+def test_the_report_has_curves_where_the_run_has_them(run, metrics, has_curves):
+    Path("metrics.json").write_text(metrics)
+    scores = json.loads(run("evaluate --model m gold.jsonl --json --report out.html"))
+    assert scores["f1"] == pytest.approx(0.8)
+    assert ("Training loss" in Path("out.html").read_text("utf-8")) == has_curves
+
+
+def test_a_trained_model(tiny_model, tmp_path):
+    command = ["evaluate", "--model", str(tiny_model), str(tmp_path / "gold.jsonl"), "--json"]
+    assert json.loads(CliRunner().invoke(app, command).stdout)["support"] == 3
+
+
+def test_predictions_are_scored_without_torch(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "bert_crf.tagger", None)  # the only way to torch
+    assert json.loads(run("evaluate gold.jsonl --predictions gold.jsonl --json"))["f1"] == 1
+
+
+def test_other_names_for_types_are_pointed_out(run, save, caplog):
+    save("other.jsonl", ("周在北京", (0, 1, "NAME"), (2, 4, "LOC")), ROWS[1])
+    run("evaluate gold.jsonl --predictions other.jsonl")
+    assert "but not in other.jsonl: PER." in caplog.text
+    assert "never labelled in the file: NAME." in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        (ROWS[:1], "gold.jsonl:2: the predictions end"),
+        (ROWS + ROWS, "other.jsonl:3: the gold file ends"),
+        ([ROWS[0], ("去杭州了",)], "other.jsonl:2: the text has '去杭州了' where gold.jsonl:2 has"),
+    ],
+)
+def test_predictions_must_line_up(run, save, rows, message):
+    save("other.jsonl", *rows)
+    with pytest.raises(UserError, match=f"^{message}"):
+        run("evaluate gold.jsonl --predictions other.jsonl")
+
+
+@pytest.mark.parametrize("content", ["周在北京\n", '{"text": "周", "entities": []}\n'])
+def test_a_file_without_labels_gets_no_score(run, content):
+    Path("plain.txt").write_text(content, "utf-8")
+    with pytest.raises(UserError, match=r"^plain\.txt:1: "):
+        run("evaluate --model m plain.txt")
+
+
+@pytest.mark.parametrize("options", ["", "--model m --predictions gold.jsonl"])
+def test_exactly_one_source_of_predictions(run, options):
+    with pytest.raises(UserError, match="either"):
+        run(f"evaluate gold.jsonl {options}")
