@@ -1,14 +1,16 @@
 """The public interface for tagging text."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar, overload
 
-from bert_crf.core.decoder import Decoder, Pin
+from bert_crf.core.decoder import Decoder
+from bert_crf.core.dictionary import Dictionary
 from bert_crf.core.errors import UserError
 from bert_crf.core.files import model_folder, read_tagger_config
 from bert_crf.core.spans import Entity
 from bert_crf.core.tokens import TextEncoder
+from bert_crf.corpus.phrases import read_phrases
 
 if TYPE_CHECKING:
     from bert_crf.core.hardware import Precision
@@ -22,10 +24,12 @@ CHUNK_CHARACTERS = 50_000
 
 
 class Tagger:
-    def __init__(self, decoder: Decoder, folder: Path, pin: Pin | None = None) -> None:
+    """A trained model that finds entities in text."""
+
+    def __init__(self, decoder: Decoder, folder: Path) -> None:
         self.decoder = decoder
         self.folder = folder
-        self._pin = pin
+        self._dictionary: Dictionary | None = None
 
     @classmethod
     def from_pretrained(
@@ -35,6 +39,23 @@ class Tagger:
         folder = model_folder(model, MODEL_FILES)
         read_tagger_config(folder)
         return cls(_torch_decoder(folder, device, precision), folder)
+
+    def use_dictionary(
+        self,
+        entries: str | Path | Mapping[str, str],
+        *,
+        force: bool = False,
+        encoding: str = "utf-8",
+    ) -> None:
+        """Force phrases to have a type, or with ``O`` none: a mapping, or a file's path.
+
+        An entry gives way to a longer entity that the model is sure of, unless ``force`` is set.
+        """
+        if isinstance(entries, str | Path):
+            entries = read_phrases(Path(entries), self.types, encoding)
+        elif unknown := set(entries.values()) - {*self.types, "O"}:
+            raise UserError(f"unknown type {min(unknown)!r}; use {', '.join(self.types)}, O.")
+        self._dictionary = Dictionary(entries.items(), force=force)
 
     @property
     def types(self) -> list[str]:
@@ -50,16 +71,11 @@ class Tagger:
         """The entities of one text, or of each of several."""
         if isinstance(texts, str):
             return self.predict([texts], min_score=min_score)[0]
-        return [found for _, found in self.stream(texts, _checked_text, min_score=min_score)]
-
-    def stream(
-        self, items: Iterable[T], text_of: Callable[[T], str], *, min_score: float = 0
-    ) -> Iterator[tuple[T, list[Entity]]]:
-        """Each item with the entities of its text, lazily and in order."""
-        for chunk in chunks(items, text_of):
-            found = self.decoder.predict([text_of(item) for item in chunk], self._pin)
-            for item, entities in zip(chunk, found, strict=True):
-                yield item, [entity for entity in entities if entity.score >= min_score]
+        return [
+            [entity for entity in entities if entity.score >= min_score]
+            for chunk in chunks(texts, _checked_text)
+            for entities in self.decoder.predict(chunk, self._dictionary)
+        ]
 
 
 def chunks(items: Iterable[T], text_of: Callable[[T], str]) -> Iterator[list[T]]:

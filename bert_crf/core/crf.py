@@ -55,6 +55,14 @@ class ConstrainedCRF(torchcrf.CRF):
         agreeing = emissions.masked_fill(~allowed, -torch.inf)
         return self.log_partition(emissions, lengths) - self.log_partition(agreeing, lengths)
 
+    def cross_entropy(self, emissions: Tensor, target: Chains) -> Tensor:
+        """Minus the log-probability of a path, on average over the paths of ``target``."""
+        moves = target.expected_moves()
+        counts = (target.marginals, moves.start, moves.between, moves.end)
+        scores = (emissions, self.start_transitions, self.transitions, self.end_transitions)
+        expected = sum((s * s.new_tensor(c)).sum() for s, c in zip(scores, counts, strict=True))
+        return self.log_partition(emissions, target.lengths.tolist()) - expected
+
     def log_partition(self, emissions: Tensor, lengths: Sequence[int]) -> Tensor:
         """The sum over chains that lie end to end in ``emissions``, (positions, tags)."""
         start, between, end = self._constrained()

@@ -22,9 +22,14 @@ def model_folder(name: str | Path, patterns: Sequence[str]) -> Path:
         raise UserError(f"{name}: no such model folder")
 
     from huggingface_hub import snapshot_download
+    from huggingface_hub.utils.tqdm import tqdm
+
+    class OnlyWhenSlow(tqdm):
+        def __init__(self, *args: Any, **options: Any) -> None:
+            super().__init__(*args, **options | {"delay": 2})
 
     try:
-        return Path(snapshot_download(name, allow_patterns=list(patterns)))
+        return Path(snapshot_download(name, allow_patterns=[*patterns], tqdm_class=OnlyWhenSlow))
     except Exception as error:  # the client raises many unrelated kinds
         raise UserError(
             f"{name} is not a local folder, and could not be fetched from the Hub "

@@ -29,7 +29,7 @@ def choose_dtype(precision: Precision, device: torch.device) -> torch.dtype:
 def keep_freed_memory() -> None:
     """Stop glibc from returning each freed tensor to the system, only to fault it back in."""
     if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold = -1, -3
+        trim_threshold, most_mappings = -1, -4
         libc = ctypes.CDLL(None)
-        libc.mallopt(mmap_threshold, 2**27)
+        libc.mallopt(most_mappings, 0)
         libc.mallopt(trim_threshold, 2**31 - 1)

@@ -22,12 +22,18 @@ def load_weights(
     model_class: Any, name: str | Path, optional: tuple[str, ...] = (), **options: Any
 ) -> PreTrainedModel:
     """A float32 model. Only weights whose names contain one of ``optional`` may be missing."""
-    # A download is never unpickled.
-    options.setdefault("use_safetensors", None if Path(name).is_dir() else True)
+    if (folder := Path(name).expanduser()).is_dir():
+        name = folder
+    else:
+        options["use_safetensors"] = True  # a download is never unpickled
     try:
         with quiet_transformers():
             model, report = model_class.from_pretrained(
-                name, dtype=torch.float32, output_loading_info=True, **options
+                name,
+                dtype=torch.float32,
+                output_loading_info=True,
+                trust_remote_code=False,
+                **options,
             )
     except (OSError, SafetensorError) as error:
         raise UserError(f"{name}: the weights cannot be loaded: {error}") from error

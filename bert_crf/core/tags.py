@@ -1,9 +1,8 @@
 """BIOES tags: the only place where spans become tags, and tags become spans."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .chain import Bools, Floats, Ints, Transitions
 from .spans import UNKNOWN, Span
@@ -62,12 +61,9 @@ class TagSet:
         firsts, lasts = np.flatnonzero(self.opens[path]), np.flatnonzero(self.closes[path])
         return firsts, lasts, [self.types[index] for index in self._type_of[path[firsts]]]
 
-    def allowed(
-        self, tags: NDArray[np.integer], labelled_types: Collection[str] | None = None
-    ) -> Bools:
-        """A (positions, tags) mask. Where only some types are labelled, ``O`` may hide others."""
-        rows = np.eye(len(self) + 1, len(self), dtype=bool)
-        rows[ANY_TAG] = True
-        if labelled_types is not None:
-            rows[OUTSIDE, 1:] = np.repeat([name not in labelled_types for name in self.types], 4)
-        return rows[tags]
+    def allowed(self, tags: Ints, is_labelled: Bools | None = None) -> Bools:
+        """A (positions, tags) mask. Where a type was not labelled, ``O`` may hide its entities."""
+        mask = (tags[:, None] == np.arange(len(self))) | (tags[:, None] == ANY_TAG)
+        if is_labelled is not None:
+            mask[tags == OUTSIDE, 1:] = np.repeat(~is_labelled, 4)
+        return mask

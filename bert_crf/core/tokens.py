@@ -35,9 +35,14 @@ class Tokens:
         return len(self.ids)
 
     def covering(self, span: Span) -> Span:
-        """The same span counted in tokens, widened to whole ones; it may be empty."""
+        """The same span counted in tokens, widened to whole ones, less blank edges."""
         first = int(self.ends.searchsorted(span.start, side="right"))
-        return Span(first, max(first, int(self.starts.searchsorted(span.end))), span.label)
+        stop = max(first, int(self.starts.searchsorted(span.end)))
+        while first < stop and self.starts[first] == self.ends[first]:
+            first += 1
+        while first < stop and self.starts[stop - 1] == self.ends[stop - 1]:
+            stop -= 1
+        return Span(first, stop, span.label)
 
 
 class TextEncoder:
