@@ -1,0 +1,1 @@
+"""One accelerate loop, and the objectives that run through it."""

@@ -1,0 +1,77 @@
+"""Training a smaller tagger on a larger one's CRF marginals."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+from accelerate import PartialState
+from torch import Tensor
+
+from bert_crf.core.chain import Chains
+from bert_crf.core.errors import UserError
+from bert_crf.core.files import model_folder, read_tagger_config
+from bert_crf.core.packing import Windows
+from bert_crf.core.spans import UNKNOWN, Example, Span
+from bert_crf.corpus import ReadOptions, read_texts
+from bert_crf.tagger import Tagger
+from bert_crf.training.config import DistillConfig, TaggerModel, TrainConfig
+from bert_crf.training.objective import Metrics
+from bert_crf.training.run import run
+from bert_crf.training.settings import ConfigLike, load_config
+from bert_crf.training.splits import Splits, digest, locate_file, read_splits
+from bert_crf.training.tagging import Labelled, Tagging, TaggingData, encode
+
+TEACHER_FILES = ("config.json", "model.safetensors")
+
+
+def distill(config: ConfigLike = None, *overrides: str) -> Metrics:
+    return run(load_config(DistillConfig, config, overrides), prepare, Distilling)
+
+
+def prepare(config: DistillConfig) -> TaggingData:
+    splits = read_splits(config.data, config.seed)
+    folder = model_folder(config.teacher, TEACHER_FILES)
+    types = read_tagger_config(folder)["types"]
+    if extra := set(splits.types) - set(types):
+        raise UserError(f"data.train has the type {min(extra)}, which the teacher lacks")
+    with (folder / "model.safetensors").open("rb") as weights:
+        digests = splits.digests | {
+            "teacher": hashlib.file_digest(weights, "sha256").hexdigest()[:16],
+            "data.unlabelled": digest(example.text for example in _unlabelled(config, splits)),
+        }
+    splits = replace(splits, types=types, digests=digests)
+    return encode(_as_tagging(config), splits, _unlabelled(config, splits))
+
+
+class Distilling(Tagging):
+    """Adds the teacher's whole distribution over paths to whatever labels a text has."""
+
+    def __init__(self, config: DistillConfig, data: TaggingData) -> None:
+        super().__init__(_as_tagging(config), data)
+        self.teacher = Tagger.from_pretrained(
+            config.teacher, device=str(PartialState().device), precision=config.train.precision
+        ).decoder
+
+    def loss(self, emissions: Tensor, share: Sequence[Labelled], windows: Windows) -> Tensor:
+        teacher, factor = self.teacher, 1 / self.teacher.temperature
+        scores = np.concatenate(teacher.emit(windows.sequences))[windows.keep] * factor
+        target = Chains(scores, [len(s) for s in share], teacher.transitions.scaled(factor))
+        taught = self.model.crf.cross_entropy(emissions, target)
+        return super().loss(emissions, share, windows) + taught
+
+
+def _as_tagging(config: DistillConfig) -> TrainConfig:
+    """The student starts as the teacher's first layers, with its tokenizer and its head."""
+    bilstm = read_tagger_config(model_folder(config.teacher, TEACHER_FILES))["bilstm"]
+    model = TaggerModel(encoder=config.teacher, bilstm=bilstm, **config.model.model_dump())
+    return config.model_copy(update={"model": model})
+
+
+def _unlabelled(config: DistillConfig, splits: Splits) -> Iterator[Example]:
+    scored = {example.text for example in splits.dev + splits.test}
+    options = ReadOptions(encoding=config.data.encoding)
+    for source in config.data.unlabelled:
+        for record in read_texts(locate_file(source, config.data.name), options):
+            if record.text not in scored:
+                yield Example(record.text, (Span(0, len(record.text), UNKNOWN),))

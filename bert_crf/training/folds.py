@@ -1,0 +1,39 @@
+"""Cross-validation: for each part of a corpus, a tagger that has never seen it."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import yaml
+
+from bert_crf.core.spans import Example
+from bert_crf.corpus import OutputFormat, Record, open_output, write
+from bert_crf.tagger import Tagger
+from bert_crf.training.splits import digest
+from bert_crf.training.tagging import train
+
+
+def fold_taggers(
+    model_folder: Path, examples: Sequence[Example], folds: int
+) -> Iterator[tuple[list[int], Tagger]]:
+    """Each fold's indices, and a tagger trained like the model on all the others."""
+    # Equal texts share a fold, or one would give the other's labels away.
+    texts = sorted({example.text for example in examples}, key=lambda text: digest([text]))
+    fold_of = {text: index % folds for index, text in enumerate(texts)}
+    for fold in range(min(folds, len(texts))):
+        with TemporaryDirectory() as scratch:
+            data, output = Path(scratch, "train.jsonl"), Path(scratch, "model")
+            others = (Record(e.text, e.spans) for e in examples if fold_of[e.text] != fold)
+            with open_output(data) as stream:
+                write(others, OutputFormat.JSONL, stream, annotated=True)
+            train(_settings(model_folder) | {"data": {"train": data}, "output_dir": output})
+            held_out = [index for index, e in enumerate(examples) if fold_of[e.text] == fold]
+            yield held_out, Tagger.from_pretrained(output)
+
+
+def _settings(model_folder: Path) -> dict[str, Any]:
+    path = model_folder / "training.yaml"
+    saved = yaml.safe_load(path.read_bytes()) if path.exists() else {}
+    saved.get("train", {}).pop("trackers", None)
+    return {key: saved[key] for key in ("seed", "model", "train") if key in saved}

@@ -1,0 +1,107 @@
+"""Configs from YAML files, mappings and ``key=value`` words, and back to plain values."""
+
+from collections.abc import Mapping, Sequence
+from copy import copy
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+import yaml
+from pydantic import BaseModel, ValidationError
+
+from bert_crf.core.errors import UserError
+from bert_crf.training.config import RunConfig
+
+C = TypeVar("C", bound=RunConfig)
+ConfigLike = RunConfig | Mapping[str, Any] | str | Path | None
+
+
+def load_config(schema: type[C], given: ConfigLike, overrides: Sequence[str] = ()) -> C:
+    if isinstance(given, schema) and not overrides:
+        return given
+    values = {"data": {}} | (
+        _read(Path(given)) if isinstance(given, str | Path) else dict(given or {})
+    )
+    for override in overrides:
+        key, equals, value = override.partition("=")
+        if not equals:
+            raise UserError(f"{override}: expected key=value, such as train.epochs=3")
+        # Pydantic reads numbers and booleans from text, so a folder named 1e3 or no stays one.
+        is_yaml = value in ("", "null") or value.startswith(("[", "{"))
+        _assign(values, key.split("."), _parse(value, key) if is_yaml else value)
+    try:
+        return schema.model_validate(values)
+    except ValidationError as error:
+        raise UserError("\n".join(_explain(schema, fault) for fault in error.errors())) from None
+
+
+def plain_values(config: RunConfig) -> dict[str, Any]:
+    return config.model_dump(mode="json", exclude_none=True, fallback=lambda _: "<dataset>")
+
+
+def dotted(values: Mapping[str, Any]) -> dict[str, Any]:
+    """``{"train": {"epochs": 3}}`` as ``{"train.epochs": 3}``."""
+    flat = {}
+    for name, value in values.items():
+        is_section = isinstance(value, dict)
+        flat |= {f"{name}.{k}": v for k, v in value.items()} if is_section else {name: value}
+    return flat
+
+
+class _UniqueKeyLoader(yaml.SafeLoader):
+    """A second ``train:`` block would otherwise drop the first without a word."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        names = [key.value for key, _ in node.value]
+        for index, (key, _) in enumerate(node.value):
+            if key.value in names[:index]:
+                problem = f"{key.value} is given twice"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+        return super().construct_mapping(node, deep)
+
+
+def _read(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        raise UserError(f"{path}: no such config file")
+    values = _parse(path.read_bytes(), str(path)) or {}
+    if not isinstance(values, dict):
+        raise UserError(f"{path}:1: expected lines of `key: value`, with a space after the colon")
+    return {key: value for key, value in values.items() if value is not None}
+
+
+def _parse(text: str | bytes, name: str) -> Any:
+    try:
+        return yaml.load(text, _UniqueKeyLoader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise UserError(f"{name}:{line}: not valid YAML: {error.problem}") from None
+    except yaml.YAMLError:
+        raise UserError(f"{name}: not valid text; save it as UTF-8") from None
+
+
+def _assign(values: dict[str, Any], path: list[str], value: Any) -> None:
+    for name in path[:-1]:
+        inner = values.get(name, {})
+        values[name] = copy(inner) if isinstance(inner, dict) else {"path": inner}
+        values = values[name]
+    values[path[-1]] = value
+
+
+def _explain(schema: type[BaseModel], fault: Mapping[str, Any]) -> str:
+    names = [name for name in fault["loc"] if isinstance(name, str)]
+    key = ".".join(names)
+    if fault["type"] == "missing":
+        return f"{key}: required; pass {key}=... or --config FILE"
+    if fault["type"] != "extra_forbidden":
+        return f"{key}: {fault['msg'].removeprefix('Value error, ')}, got {fault['input']!r:.80}"
+    guesses = get_close_matches(key, config_keys(schema), n=1)
+    return f"{key}: unknown key; " + (f"did you mean {guesses[0]}?" if guesses else "see the docs")
+
+
+def config_keys(schema: type[BaseModel]) -> list[str]:
+    keys = []
+    for name, field in schema.model_fields.items():
+        kind: Any = field.annotation
+        is_section = not get_args(kind) and hasattr(kind, "model_fields")
+        keys += [f"{name}.{key}" for key in config_keys(kind)] if is_section else [name]
+    return keys

@@ -1,0 +1,81 @@
+"""The model that a run starts from: an encoder with a new head, or one of our own models."""
+
+from typing import Any
+
+import torch
+from transformers import AutoConfig, AutoModel
+
+from bert_crf.core.attention import max_tokens
+from bert_crf.core.errors import UserError
+from bert_crf.core.files import MODEL_TYPE, model_folder, read_config
+from bert_crf.core.loading import load_model, load_weights
+from bert_crf.core.model import BertCrfConfig, BertCrfModel
+from bert_crf.core.tokens import TextEncoder
+from bert_crf.training.config import Encoder, TaggerModel
+
+
+def text_encoder_for(settings: Encoder, is_chinese: bool) -> TextEncoder:
+    characters = is_chinese if settings.tokens == "auto" else settings.tokens == "characters"
+    return TextEncoder.for_encoder(settings.encoder, characters=characters)
+
+
+def backbone_config(settings: Encoder) -> Any:
+    """The encoder's config, as this run will use it."""
+    saved = read_config(model_folder(settings.encoder, ["config.json"]))
+    try:
+        config = AutoConfig.for_model(**saved.get("backbone", saved))
+    except (TypeError, ValueError) as error:
+        raise UserError(f"model.encoder: transformers does not know {settings.encoder}") from error
+    is_encoder = hasattr(config, "max_position_embeddings") and not config.is_encoder_decoder
+    if (
+        not is_encoder
+        or not hasattr(config, "pad_token_id")
+        or getattr(config, "is_decoder", False)
+    ):
+        raise UserError(f"model.encoder: {settings.encoder} is not a BERT-like encoder")
+    if settings.layers is not None:
+        if settings.layers > config.num_hidden_layers:
+            raise UserError(f"model.layers: the encoder has only {config.num_hidden_layers}")
+        config.num_hidden_layers = settings.layers
+    config.hidden_dropout_prob = config.attention_probs_dropout_prob = settings.dropout
+    return config
+
+
+def starting_model(settings: TaggerModel, types: list[str]) -> BertCrfModel:
+    backbone = backbone_config(settings)
+    described = {k: v for k, v in backbone.to_diff_dict().items() if k != "_name_or_path"}
+    window = max_tokens(backbone)
+    config = BertCrfConfig(backbone=described, types=types, window=window, bilstm=settings.bilstm)
+    parent = None
+    if read_config(model_folder(settings.encoder, ["config.json"]))["model_type"] == MODEL_TYPE:
+        parent = load_model(model_folder(settings.encoder, ["config.json", "model.safetensors"]))
+        encoder = parent.encoder
+    else:
+        encoder = load_weights(AutoModel, settings.encoder, ("pooler",), config=backbone)
+    model = BertCrfModel(config)
+    model.encoder.load_state_dict(encoder.state_dict(), strict=False)  # less any dropped layers
+    if parent is not None:
+        _inherit_head(model, parent)
+    return model
+
+
+@torch.no_grad()
+def _inherit_head(model: BertCrfModel, parent: BertCrfModel) -> None:
+    """Keep what the parent knows of the types that remain."""
+    if model.config.bilstm != parent.config.bilstm:
+        raise UserError(f"model.bilstm must be {parent.config.bilstm}, as in model.encoder")
+    if model.lstm and parent.lstm:
+        model.lstm.load_state_dict(parent.lstm.state_dict())
+    names, parent_names = model.crf.tag_set.names, parent.crf.tag_set.names
+    shared = [name for name in names if name in parent_names]
+    new = torch.tensor([names.index(name) for name in shared])
+    old = torch.tensor([parent_names.index(name) for name in shared])
+    by_tag = (
+        "classifier.weight",
+        "classifier.bias",
+        "crf.start_transitions",
+        "crf.end_transitions",
+    )
+    for name in by_tag:
+        model.get_parameter(name)[new] = parent.get_parameter(name)[old]
+    model.crf.transitions[new[:, None], new] = parent.crf.transitions[old[:, None], old]
