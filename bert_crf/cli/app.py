@@ -8,6 +8,10 @@ import typer
 
 from bert_crf.cli.check import check
 from bert_crf.cli.convert import convert
+from bert_crf.cli.evaluate import evaluate
+from bert_crf.cli.predict import predict
+from bert_crf.cli.review import review
+from bert_crf.cli.train import distill, pretrain, train
 from bert_crf.core.errors import UserError
 
 app = typer.Typer(
@@ -16,8 +20,14 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
+app.command()(train)
+app.command()(predict)
 app.command()(check)
 app.command()(convert)
+app.command()(pretrain)
+app.command()(distill)
+app.command()(evaluate)
+app.command()(review)
 
 
 def main(*command: str) -> None:

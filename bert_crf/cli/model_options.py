@@ -1,0 +1,38 @@
+"""Options of the commands that run a trained model."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+if TYPE_CHECKING:
+    from bert_crf.tagger import Tagger
+
+Precision = Literal["auto", "float32", "bfloat16", "float16"]
+
+ModelOption = Annotated[str, typer.Option("--model", help="A model folder, an export or a Hub id.")]
+PrecisionOption = Annotated[
+    Precision, typer.Option("--precision", help="auto takes half precision where it is native.")
+]
+DictionaryOption = Annotated[
+    Path | None, typer.Option("--dictionary", help="Lines of phrase<TAB>type to force.")
+]
+ForceDictionaryOption = Annotated[
+    bool, typer.Option("--force-dictionary", help="Let entries break up longer, sure entities.")
+]
+
+
+def open_tagger(
+    model: str,
+    precision: Precision,
+    dictionary: Path | None,
+    force_dictionary: bool,
+    encoding: str = "utf-8",
+    device: str | None = None,
+) -> "Tagger":
+    from bert_crf.tagger import Tagger
+
+    tagger = Tagger.from_pretrained(model, device=device, precision=precision)
+    if dictionary:
+        tagger.use_dictionary(dictionary, force=force_dictionary, encoding=encoding)
+    return tagger

@@ -1,0 +1,99 @@
+"""``bert-crf predict``"""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain
+from operator import attrgetter
+from pathlib import Path
+from typing import Annotated, Literal, TextIO
+
+import typer
+
+from bert_crf.cli.model_options import (
+    DictionaryOption,
+    ForceDictionaryOption,
+    ModelOption,
+    PrecisionOption,
+    open_tagger,
+)
+from bert_crf.cli.options import EncodingOption, FormatOption, OutputOption
+from bert_crf.core.errors import UserError
+from bert_crf.corpus import OutputFormat, ReadOptions, Record, open_output, read_texts, write
+
+To = Literal["jsonl", "conll", "doccano", "label-studio", "html", "colour"]
+
+
+def predict(
+    model: ModelOption,
+    files: Annotated[
+        list[Path] | None, typer.Argument(help="Text, one item a line; by default standard input.")
+    ] = None,
+    to: Annotated[
+        To | None, typer.Option(help="What to write: colour on a terminal, and otherwise jsonl.")
+    ] = None,
+    output: OutputOption = None,
+    min_score: Annotated[float, typer.Option(min=0, max=1, help="Drop less likely entities.")] = 0,
+    dictionary: DictionaryOption = None,
+    force_dictionary: ForceDictionaryOption = False,
+    format: FormatOption = None,
+    encoding: EncodingOption = "utf-8",
+    precision: PrecisionOption = "auto",
+) -> None:
+    """Tag text, and write one result for each line, in order."""
+    from bert_crf.cli.streams import as_they_arrive, shared_between_processes
+    from bert_crf.tagger import chunks
+
+    for file in files or ():
+        if not file.exists() and str(file) != "-":
+            raise UserError(f"{file}: no such file. Check the path.")
+        if output and output.is_file() and output.resolve() == file.resolve():
+            raise UserError(
+                f"{output}: the results would replace the input. Choose another --output."
+            )
+    device, is_shared = None, int(os.environ.get("WORLD_SIZE", 1)) > 1
+    if is_shared or "ACCELERATE_MIXED_PRECISION" in os.environ:
+        from bert_crf.training.processes import join_processes
+
+        device = str(join_processes().device)
+    tagger = open_tagger(model, precision, dictionary, force_dictionary, encoding, device)
+
+    def tag(chunk: list[Record]) -> list[Record]:
+        found = tagger.predict([record.text for record in chunk], min_score=min_score)
+        return [replace(record, spans=spans) for record, spans in zip(chunk, found, strict=True)]
+
+    options = ReadOptions(format, encoding)
+    paths = [None if str(file) == "-" else file for file in files or [Path("-")]]
+    records = chain.from_iterable(read_texts(path, options) for path in paths)
+    batches = as_they_arrive(records) if None in paths else chunks(records, attrgetter("text"))
+    tagged = shared_between_processes(tag, batches) if is_shared else map(tag, batches)
+    if is_shared and os.environ.get("RANK") != "0":
+        output = Path(os.devnull)
+    with open_output(output) as stream:
+        _write(_flushing(tagged, stream), to or _usual_format(output), stream)
+
+
+def _usual_format(output: Path | None) -> To:
+    if output:
+        return "html" if output.suffix.lower() == ".html" else "jsonl"
+    return "colour" if sys.stdout.isatty() else "jsonl"
+
+
+def _flushing(batches: Iterable[list[Record]], stream: TextIO) -> Iterator[Record]:
+    for batch in batches:
+        yield from batch
+        stream.flush()
+
+
+def _write(records: Iterable[Record], to: To, stream: TextIO) -> None:
+    if to == "html":
+        from bert_crf.evaluation.html import write_html
+
+        write_html(records, stream)
+    elif to == "colour":
+        from bert_crf.cli.colour import write_in_colour
+
+        write_in_colour(records, stream)
+    else:
+        write(records, OutputFormat(to), stream)

@@ -1,0 +1,49 @@
+"""Batches of texts for ``predict``: from a live stream, and across processes."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from queue import Queue
+from threading import Thread
+
+from bert_crf.corpus import Record
+from bert_crf.tagger import CHUNK_CHARACTERS
+
+Batch = list[Record]
+
+LINES_AHEAD = 1000
+
+
+def as_they_arrive(records: Iterable[Record]) -> Iterator[Batch]:
+    """Whatever has come so far: a typed line is answered at once, and a flood in full batches."""
+    queue: Queue[Record | Exception | None] = Queue(LINES_AHEAD)
+
+    def read() -> None:
+        try:
+            for record in records:
+                queue.put(record)
+            queue.put(None)
+        except Exception as error:  # raised again by the consumer
+            queue.put(error)
+
+    Thread(target=read, daemon=True).start()
+    batch, size = [], 0
+    while isinstance(item := queue.get(), Record):
+        batch.append(item)
+        size += len(item.text)
+        if queue.empty() or size >= CHUNK_CHARACTERS or len(batch) == LINES_AHEAD:
+            yield batch
+            batch, size = [], 0
+    yield batch
+    if item:
+        raise item
+
+
+def shared_between_processes(
+    tag: Callable[[Batch], Batch], batches: Iterator[Batch]
+) -> Iterator[Batch]:
+    """The main process reads, each process tags one batch a round, and the order is kept."""
+    from bert_crf.training.processes import join_processes, map_shared, on_main
+
+    count = join_processes().num_processes
+    while round_of_batches := on_main(lambda: list(islice(batches, count))):
+        yield from map_shared(lambda own: [tag(batch) for batch in own], round_of_batches)
