@@ -1,5 +1,6 @@
 """What a corpus holds, and what in it would mislead training or scoring."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -61,10 +62,12 @@ def check(
     unknown_characters: Callable[[str], Iterable[str]] | None = None,
 ) -> Report:
     """Read each split once. The first is taken to be the training split."""
-    checker = _Checker(Report({}, notes, Notes(), Notes()), unknown_characters)
+    checker = _Checker(Report({}, notes, Notes(), Notes()), unknown_characters or (lambda _: ()))
     for name, examples in splits.items():
         checker.add_split(name, examples)
-    checker.finish()
+    checker.report_types()
+    checker.report_phrases()
+    checker.report_characters()
     return checker.report
 
 
@@ -77,7 +80,7 @@ class _Tally:
 @dataclass
 class _Checker:
     report: Report
-    unknown_characters: Callable[[str], Iterable[str]] | None
+    unknown_characters: Callable[[str], Iterable[str]]
     # For each split, a text's hash gives the hash of its spans and the place it first occurs.
     seen: dict[str, dict[int, tuple[int, str]]] = field(default_factory=dict)
     type_places: dict[str, str] = field(default_factory=dict)
@@ -92,9 +95,7 @@ class _Checker:
             split.lengths[len(example.text)] += 1
             self._add_entities(split, example)
             self._find_repeats(name, example)
-            for character in (
-                self.unknown_characters(example.text) if self.unknown_characters else ()
-            ):
+            for character in self.unknown_characters(example.text):
                 self.characters.setdefault(character, _Tally(0, example.place)).count += 1
             if not example.spans:
                 runs[-1].count += 1
@@ -139,26 +140,31 @@ class _Checker:
                 self.report.warnings.add("equal texts that are labelled differently", place)
         self.seen[name].setdefault(key, (labels, example.place))
 
-    def finish(self) -> None:
-        warnings, remarks = self.report.warnings, self.report.remarks
-        for name, split in list(self.report.splits.items())[:1]:
-            for label, place in self.type_places.items():
-                if (count := split.types[label]) == 0:
-                    warnings.add(f"types missing from {name}", f"{place} ({label})")
-                elif count < RARE_TYPE:
-                    kind = f"rare types, with under {RARE_TYPE} entities in {name}"
-                    warnings.add(kind, f"{place} ({label}: {count})")
-        mixed = [(phrase, types) for phrase, types in self.phrases.items() if len(types) > 1]
-        for phrase, types in sorted(
-            mixed, key=lambda item: -sum(t.count for t in item[1].values())
-        ):
-            rarest = min(types.values(), key=lambda tally: tally.count)
-            counts = ", ".join(f"{label} {tally.count:,}" for label, tally in types.items())
-            remarks.add(
+    def report_types(self) -> None:
+        warn = self.report.warnings.add
+        name, split = next(iter(self.report.splits.items()), ("", Split()))
+        spellings: dict[str, str] = {}
+        for label, place in self.type_places.items():
+            if (count := split.types[label]) == 0:
+                warn(f"types missing from {name}", f"{place} ({label})")
+            elif count < RARE_TYPE:
+                warn(f"rare types in {name}", f"{place} ({label}: {count})")
+            plain = unicodedata.normalize("NFKC", label).casefold().strip(".。")
+            if (twin := spellings.setdefault(plain, label)) != label:
+                warn("types spelt almost alike", f"{place} ({label} and {twin})")
+
+    def report_phrases(self) -> None:
+        mixed = {phrase: types for phrase, types in self.phrases.items() if len(types) > 1}
+        for phrase in sorted(mixed, key=lambda p: -sum(t.count for t in mixed[p].values())):
+            rarest = min(mixed[phrase].values(), key=lambda tally: tally.count)
+            counts = ", ".join(f"{label} {t.count:,}" for label, t in mixed[phrase].items())
+            self.report.remarks.add(
                 "phrases with several types", f"{rarest.first_place} ({shown(phrase)}: {counts})"
             )
+
+    def report_characters(self) -> None:
         for character, tally in sorted(self.characters.items(), key=lambda item: -item[1].count):
-            remarks.add(
+            self.report.remarks.add(
                 "characters unknown to the encoder",
                 f"{tally.first_place} ({shown(character)}: {tally.count:,})",
             )

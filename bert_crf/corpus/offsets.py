@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from bert_crf.core.spans import Span
@@ -11,6 +11,8 @@ from bert_crf.corpus.source import Source, shown
 
 _TWO_UTF16_UNITS = re.compile("[\U00010000-\U0010ffff]")
 _LINE_END = re.compile("\n")
+# Offsets counted while the lines ended in CR LF. Only a quote can show that.
+_CRLF = "crlf"
 
 
 class Claim(NamedTuple):
@@ -20,38 +22,40 @@ class Claim(NamedTuple):
     end: int
     label: str
     quote: str | None = None
+    line: int = 0  # if it has a line to itself
 
 
 def locate(text: str, claims: Sequence[Claim], source: Source, line: int) -> list[Span]:
     """Find the one way of counting that fits all the claims. The spans keep their order."""
-    if all(claim.quote is not None for claim in claims):
-        for spans in _every_reading(text, claims):
-            if all(_fits(text, span, claim) for span, claim in zip(spans, claims, strict=True)):
-                return spans
-    stated = source.options.offsets
-    readings = [
-        _reading(text, claims, offsets)
-        for offsets in ([stated] if stated else [Offsets.CODE_POINTS, Offsets.UTF16])
-    ]
-    misfits = [
-        [claim for span, claim in zip(spans, claims, strict=True) if not _fits(text, span, claim)]
-        for spans in readings
-    ]
-    fitting = [spans for spans, wrong in zip(readings, misfits, strict=True) if not wrong]
+    is_quoted = all(claim.quote is not None for claim in claims)
+    ways: list[str] = [Offsets.CODE_POINTS, Offsets.UTF16]
+    if is_quoted:
+        ways += [Offsets.INCLUSIVE, _CRLF]
+    elif source.options.offsets:
+        ways = [source.options.offsets]
+    fitting, misfits = {}, []
+    for way in ways:
+        spans = _reading(text, claims, way)
+        if wrong := [c for span, c in zip(spans, claims, strict=True) if not _fits(text, span, c)]:
+            misfits.append(wrong)
+        elif is_quoted:
+            return spans
+        else:
+            fitting[way] = spans
     if not fitting:
-        if not stated and any(claim.quote is not None for claim in claims):
-            misfits.append(_inclusive_misfits(text, claims))
-        raise source.error(line, _explain(text, min(filter(None, misfits), key=len)[0]))
-    if fitting[0] != fitting[-1]:
+        claim = min(misfits, key=len)[0]
+        raise source.error(claim.line or line, _explain(text, claim))
+    spans, *others = fitting.values()
+    if others and others != [spans]:
         raise source.error(
             line,
             "the offsets after an emoji or a rare character can be read in two ways. Pass "
             "--offsets utf-16 for a file from doccano, or --offsets code-points for one made "
             "in Python (in a config, data.offsets).",
         )
-    if fitting[0] != readings[0]:
+    if ways[0] not in fitting:
         source.note(line, "records whose offsets fit only as UTF-16 units")
-    return fitting[0]
+    return spans
 
 
 def to_utf16(text: str, spans: Sequence[Span]) -> list[Span]:
@@ -62,19 +66,14 @@ def to_utf16(text: str, spans: Sequence[Span]) -> list[Span]:
     ]
 
 
-def _every_reading(text: str, claims: Sequence[Claim]) -> Iterator[list[Span]]:
-    for offsets in Offsets:
-        yield _reading(text, claims, offsets)
-    yield _narrowed(text, claims, _LINE_END)  # counted while the lines ended in CR LF
-
-
-def _reading(text: str, claims: Sequence[Claim], offsets: Offsets) -> list[Span]:
-    if offsets == Offsets.UTF16:
-        return _narrowed(text, claims, _TWO_UTF16_UNITS)
-    return [Span(c.start, c.end + (offsets == Offsets.INCLUSIVE), c.label) for c in claims]
+def _reading(text: str, claims: Sequence[Claim], way: str) -> list[Span]:
+    if way in (Offsets.UTF16, _CRLF):
+        return _narrowed(text, claims, _LINE_END if way == _CRLF else _TWO_UTF16_UNITS)
+    return [Span(c.start, c.end + (way == Offsets.INCLUSIVE), c.label) for c in claims]
 
 
 def _narrowed(text: str, claims: Sequence[Claim], counted_twice: re.Pattern[str]) -> list[Span]:
+    """An offset in the middle of a character that counts twice becomes -1, which fits nothing."""
     middles = [match.end() + n for n, match in enumerate(counted_twice.finditer(text))]
 
     def position(offset: int) -> int:
@@ -82,10 +81,6 @@ def _narrowed(text: str, claims: Sequence[Claim], counted_twice: re.Pattern[str]
         return -1 if middles[before : before + 1] == [offset] else offset - before
 
     return [Span(position(c.start), position(c.end), c.label) for c in claims]
-
-
-def _inclusive_misfits(text: str, claims: Sequence[Claim]) -> list[Claim]:
-    return [c for c in claims if not _fits(text, Span(c.start, c.end + 1, c.label), c)]
 
 
 def _fits(text: str, span: Span, claim: Claim) -> bool:

@@ -27,30 +27,32 @@ def read_brat(source: Source) -> Iterator[Example]:
         yield Example(text, tuple(_spans(text, annotations)), document.name, 1)
 
 
-def _spans(text: str, annotations: Source) -> Iterator[Span]:
+def _spans(text: str, annotations: Source) -> list[Span]:
+    """An entity that only white space interrupts is one span. Otherwise each part is a span."""
+    claims = list(_claims(annotations))
+    spans: list[Span] = []
+    previous_line = 0
+    for claim, span in zip(claims, locate(text, claims, annotations, 1), strict=True):
+        if claim.line == previous_line:
+            if spans[-1].end <= span.start and not text[spans[-1].end : span.start].strip():
+                span = Span(spans.pop().start, span.end, span.label)
+            else:
+                annotations.note(claim.line, "gaps in entities, whose parts are read separately")
+        spans.append(span)
+        previous_line = claim.line
+    return spans
+
+
+def _claims(annotations: Source) -> Iterator[Claim]:
     for number, line in annotations.lines():
         if entity := _ENTITY.match(line):
-            yield from _fragments(text, entity, annotations, number)
+            label, ranges, quote = entity.groups()
+            *parts, last = [[int(offset) for offset in part.split()] for part in ranges.split(";")]
+            for start, end in parts:  # the quote joins the parts with a space
+                yield Claim(start, end, label, quote[: end - start], number)
+                quote = quote[end - start :].removeprefix(" ")
+            yield Claim(last[0], last[1], label, quote, number)
         elif line.strip() and not _OTHER_ANNOTATION.match(line):
             raise annotations.error(
                 number, f"expected an entity such as 'T1\\tLOC 0 2\\t北京', not {shown(line)}."
             )
-
-
-def _fragments(text: str, entity: re.Match[str], annotations: Source, number: int) -> list[Span]:
-    """An entity that only white space interrupts is one span. Otherwise each part is a span."""
-    label, ranges, quote = entity.groups()
-    pairs = [[int(offset) for offset in pair.split()] for pair in ranges.split(";")]
-    claims = []
-    for start, end in pairs[:-1]:  # the quote joins the parts with a space
-        claims.append(Claim(start, end, label, quote[: end - start]))
-        quote = quote[end - start :].removeprefix(" ")
-    claims.append(Claim(pairs[-1][0], pairs[-1][1], label, quote))
-    spans: list[Span] = []
-    for span in sorted(locate(text, claims, annotations, number)):
-        if spans and not text[spans[-1].end : span.start].strip():
-            span = Span(spans.pop().start, span.end, label)
-        spans.append(span)
-    if len(spans) > 1:
-        annotations.note(number, "discontinuous entities, read as one entity for each part")
-    return spans

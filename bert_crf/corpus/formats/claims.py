@@ -10,6 +10,14 @@ from bert_crf.corpus.source import shown
 
 def read_claims(labels: list[Any] | dict[str, Any]) -> Iterator[Claim]:
     """A ValueError shows the first item that is no span."""
+    if isinstance(labels, dict) and isinstance(names.value_of(labels, names.START), list):
+        # A dataset stores a list of spans as a list for each field.
+        columns = {key: cells for key, cells in labels.items() if isinstance(cells, list)}
+        if len(set(map(len, columns.values()))) > 1:
+            raise _not_a_span(labels)
+        labels = [
+            dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
+        ]
     if isinstance(labels, dict):
         yield from _grouped_by_type(labels)
         return

@@ -13,7 +13,7 @@ def read_columns(source: Source) -> Iterator[Example]:
     layout = find_layout(source.head) or Layout()
     if layout.has_other_tags:
         source.note(source.head[0][0], "files with several tag columns, of which the last is read")
-    if layout.header_line > 1 and source.head[0][0] < layout.header_line:
+    if layout.header_line and source.head[0][0] < layout.header_line:
         source.note(source.head[0][0], "titles above a header, skipped")
     for sentence in _sentences(source, layout):
         lines, tokens, tags = zip(*sentence, strict=True)

@@ -71,7 +71,7 @@ def _chosen_split(splits: dict[str, Any], source: Source) -> Any:
         if name in splits:
             return splits[name]
     problem = f"has no split {wanted!r}" if wanted else "has several splits"
-    raise UserError(f"{source.name}: {problem}. Choose one of {list(splits)} with --split.")
+    raise UserError(f"{source.name}: {problem}. Set --split (split) to one of {list(splits)}.")
 
 
 def _named(value: Any, feature: Any) -> Any:

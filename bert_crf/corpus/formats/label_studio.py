@@ -33,6 +33,8 @@ def flatten(task: Mapping[str, Any], source: Source, line: int) -> dict[str, Any
     chosen = max(reversed(finished), key=_rank)
     results = _objects(chosen.get("result"), source, line)
     spans = [r.get("value") for r in results if r.get("type", "labels") == "labels"]
+    if len(spans) < len(results):
+        source.note(line, "tasks with results other than text labels, which are ignored")
     return {**record, "entities": _objects(spans, source, line)}
 
 

@@ -11,10 +11,10 @@ from bert_crf.corpus.formats import names
 from bert_crf.corpus.source import Line, shown
 from bert_crf.corpus.tags import ROLES, not_a_tag, parse_tag
 
-SEPARATORS = ("\t", " ", ",", ";", "|", "/", "，")
+SEPARATORS = ("\t", ",", ";", " ", "|", "/", "，")
 # The Weibo corpus follows each character with its position in the word.
 _WITH_POSITION = re.compile(r"(.\ufffd*)(?:0|[1-9][0-9]?)")
-_QUOTED = re.compile(r'"((?:[^"]|"")+)"')
+_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 
 
 class Row(NamedTuple):
@@ -39,42 +39,46 @@ class Layout:
         cells = split_cells(line, self.separator)
         if not cells or cells[0] == "-DOCSTART-":
             return None
-        if len(cells) == self.width - 1 and line[0].isspace():
-            cells.insert(0, line[0])
+        if len(cells) == self.width - 1 and line[0].isspace() and cells[0].strip():
+            cells.insert(0, line[0])  # the token is white space, so splitting lost it
         if not max(self.token, self.tag) < len(cells) <= self.width:
             raise ValueError(
                 f"expected {self.width} columns with a token and its tag, but found "
                 f"{shown(line.rstrip())}. Correct the line, or name another --format."
             )
-        token, tag = cells[self.token] or " ", cells[self.tag]
+        token, tag = cells[self.token], cells[self.tag]
+        if not token and not tag:
+            return None
         if parse_tag(tag) is None:
             raise ValueError(not_a_tag(tag))
         if self.has_positions:
             if not (match := _WITH_POSITION.fullmatch(token)):
                 raise ValueError(f"{shown(token)} lacks the position that earlier tokens end in.")
             token = match[1]
-        return Row(token, tag, "".join(cells[self.sentence_id :][:1]) if self.has_ids else "")
-
-    @property
-    def has_ids(self) -> bool:
-        return self.sentence_id is not None
+        has_id = self.sentence_id is not None and self.sentence_id < len(cells)
+        return Row(token or " ", tag, cells[self.sentence_id or 0] if has_id else "")
 
 
 def split_cells(line: str, separator: str) -> list[str]:
     """Without the quotes and the trailing empty cells that a spreadsheet adds."""
     if separator == " " or separator not in line:
         return line.split()
-    line = line.rstrip().rstrip(f"{separator} ")
     mark = re.escape(separator)
-    # A cell is quoted, or is the separator itself as the line's token, or is plain.
-    cell = rf'(?:^|{mark})("(?:[^"]|"")+"(?={mark}|$)|^{mark}(?={mark})|[^{mark}]*)'
-    if line.startswith(separator) and not line.startswith(separator * 2):
-        return ["", *split_cells(line[1:], separator)]
-    return [_unquoted(found) for found in re.findall(cell, line)] if line else []
+    cell = rf'{mark}("(?:[^"\t]|"")+"(?={mark}|$)|[^{mark}]*)'  # quoted, or else plain
+    found = re.findall(cell, separator + line.rstrip("\n"))
+    is_all_quoted = line.rstrip().endswith('"')
+    cells = [_unquoted(text, is_all_quoted) for text in found]
+    if cells[:2] == ["", ""] and parse_tag("".join(cells[2:3])):
+        cells[:2] = [separator]  # the separator is itself the token, and nobody quoted it
+    while cells and not cells[-1].strip():
+        cells.pop()
+    return cells
 
 
-def _unquoted(cell: str) -> str:
-    if match := _QUOTED.fullmatch(cell):
+def _unquoted(cell: str, is_all_quoted: bool) -> str:
+    """Quotes that no spreadsheet would have needed are part of the token."""
+    match = _QUOTED.fullmatch(cell)
+    if match and (is_all_quoted or set(match[1]) & {'"', *SEPARATORS}):
         cell = match[1].replace('""', '"')
     return cell.strip() or cell
 
@@ -88,10 +92,10 @@ def find_layout(head: Sequence[Line]) -> Layout | None:
 
 
 def _layout(head: Sequence[Line], separator: str) -> Layout | None:
-    if separator != " " and sum(separator in line for _, line in head) * 2 <= len(head):
+    if separator != " " and sum(separator in line[1:] for _, line in head) * 2 <= len(head):
         return None
-    numbered = [(n, split_cells(line, separator)) for n, line in head if line[:2] != "# "]
-    numbered = numbered or [(n, split_cells(line, separator)) for n, line in head]
+    without_comments = [(n, line) for n, line in head if not line.startswith("# ")] or head
+    numbered = [(n, split_cells(line, separator)) for n, line in without_comments]
     header_line, header = next(((n, r) for n, r in numbered[:10] if names.is_header(r)), (0, []))
     rows = [row for number, row in numbered if row and number > header_line]
     width = max(Counter(map(len, rows)).items(), key=lambda item: item[::-1], default=(0, 0))[0]
@@ -99,27 +103,42 @@ def _layout(head: Sequence[Line], separator: str) -> Layout | None:
     tagged = [i for i, cells in enumerate(columns) if _mostly([parse_tag(c) for c in cells])]
     if width < 2 or not tagged or len(columns[0]) * 2 < len(rows):
         return None
-    if separator == "/" and any(len(cell.split()) > 1 for cells in columns for cell in cells):
+    if separator == "/" and not _is_one_tag_a_line(columns):
         return None
     # Bare B, M, E and S beside real tags mark words, not entities.
     typed = [i for i in tagged if not set(columns[i]) <= set(ROLES)] or tagged
     tag = next((i for i in _named(header, names.LABELS) if i in tagged), typed[-1])
-    others = [i for i in range(width) if i != tag]
-    wordy = [i for i in others if not all(cell.isdigit() for cell in columns[i])]
-    named = [i for i in _named(header, names.TOKENS + names.TEXT) if i in others]
-    token = (named or [i for i in wordy if i < tag or tag == 0] or others)[0]
-    repeating = [i for i in range(token) if _mostly([a == b for a, b in pairwise(columns[i])])]
-    ids = _named(header, names.SENTENCE_ID) or [i for i in repeating if i != tag]
+    token = _token_column(columns, header, tag)
     return Layout(
         separator=separator,
         width=max(width, len(header)),
         token=token,
         tag=tag,
-        sentence_id=ids[0] if ids else None,
+        sentence_id=_sentence_id_column(columns[: min(token, tag)], header),
         header_line=header_line,
         has_positions=_has_positions(columns[token]),
         has_other_tags=not header and bool(set(typed) - {tag, token}),
     )
+
+
+def _token_column(columns: Sequence[Sequence[str]], header: Sequence[str], tag: int) -> int:
+    """The one so named, or else the first that is not a numbering."""
+    candidates = range(tag) or range(1, len(columns))
+    named = [i for i in _named(header, names.TOKENS + names.TEXT) if i != tag and i < len(columns)]
+    worded = [i for i in candidates if not "".join(columns[i]).isdigit()]
+    return (named or worded or candidates)[0]
+
+
+def _sentence_id_column(leading: Sequence[Sequence[str]], header: Sequence[str]) -> int | None:
+    """The one so named, or else a column before the token whose value mostly stays the same."""
+    steady = [i for i, cells in enumerate(leading) if _mostly([a == b for a, b in pairwise(cells)])]
+    return next(iter(_named(header, names.SENTENCE_ID) + steady), None)
+
+
+def _is_one_tag_a_line(columns: Sequence[Sequence[str]]) -> bool:
+    """Rather than slash-tagged sentences, short ones of which may be a single chunk."""
+    has_spaces = any(len(cell.split()) > 1 for cells in columns for cell in cells)
+    return not has_spaces and all(map(parse_tag, columns[-1])) and set(columns[-1]) != {"o"}
 
 
 def _named(header: Sequence[str], wanted: tuple[str, ...]) -> list[int]:

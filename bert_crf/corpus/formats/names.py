@@ -14,14 +14,16 @@ TEXT = (
     "text", "original_text", "raw_text", "text_a", "sentence", "content", "context", "query",
     "文本", "句子", "内容", "原文", *TOKENS, "data",
 )
+TAGS = ("ner_tags", "ner_tag", "bio_anno", "bio_tags", "bio")  # these never hold spans
 LABELS = (
-    "entities", "spans", "entity_list", "ents", "mentions", "ner_tags", "ner_tag", "ner_labels",
-    "ner", "bio_anno", "bio_tags", "bio", "labels", "label", "tags", "tag", "annotations",
-    "实体", "标签", "标注",
+    "entities", "spans", "entity_list", "ents", "mentions", *TAGS, "ner_labels", "ner",
+    "labels", "label", "tags", "tag", "annotations", "实体", "标签", "标注",
 )
 SENTENCE_ID = ("sentence_id", "sent_id", "sentence_idx", "sentence #", "句子编号")
 
-START = ("start", "start_offset", "start_idx", "start_index", "start_pos", "start_position", "begin")
+START = (
+    "start", "start_offset", "start_idx", "start_index", "start_pos", "start_position", "begin",
+)
 END = ("end", "end_offset", "end_idx", "end_index", "end_pos", "end_position")
 START_AND_END = ("span", "offset", "offsets", "char_span", "pos", "position")
 TYPE = ("label", "labels", "label_type", "entity_type", "entity_group", "type", "tag", "category")

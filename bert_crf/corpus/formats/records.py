@@ -54,11 +54,11 @@ def _is_tokens(value: object) -> bool:
 
 def _labels(record: Fields) -> Any:
     """Spans or tags, or None if there are none. A list outranks a string, which may be a class."""
-    values = [record[key] for key in names.matching(record, names.LABELS)]
-    for value in values:
+    values = {key: record[key] for key in names.matching(record, names.LABELS)}
+    for key, value in values.items():
         if isinstance(value, list | dict):
-            return value
-    tags = (split_tags(str(value)) for value in values if value is not None)
+            return None if not value and names.matching([key], names.TAGS) else value
+    tags = (split_tags(str(value)) for value in values.values() if value is not None)
     return next(filter(None, tags), None)
 
 

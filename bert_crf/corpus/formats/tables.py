@@ -13,6 +13,7 @@ from bert_crf.corpus.source import MAX_LINE_LENGTH, Line, Source
 from bert_crf.corpus.tags import parse_tag, split_tags
 
 DELIMITERS = "\t,;|"
+_NUMERALS = "0123456789.- "
 
 
 class Table(NamedTuple):
@@ -25,28 +26,33 @@ class Table(NamedTuple):
 def find_table(head: Sequence[Line]) -> Table | None:
     """By its header, or else by a column that holds several tags to a cell."""
     csv.field_size_limit(MAX_LINE_LENGTH)
-    found = []
-    for delimiter in DELIMITERS:
-        rows = [(n, next(csv.reader([line], delimiter=delimiter))) for n, line in head[:50]]
-        shapes = [columns for _, row in rows if (columns := _columns_by_content(row))]
-        has_tag_lists = len(shapes) * 2 >= len(rows)
-        headers = [(n, row) for n, row in rows[:10] if names.is_header(row)]
-        headers += [(n, row) for n, row in rows[:1] if names.matching(row, names.TEXT)]
-        if headers and (names.is_header(headers[0][1]) or not has_tag_lists):
-            found.append(Table(delimiter, headers[0][1], headers[0][0], has_tag_lists))
-        elif has_tag_lists:
-            is_headed = not any(parse_tag(t) for cell in rows[0][1] for t in split_tags(cell))
-            found.append(Table(delimiter, shapes[0], rows[0][0] if is_headed else 0, True))
-    return max(found, key=lambda t: (names.is_header(t.columns), len(t.columns) > 1), default=None)
+    tables = filter(None, (_table(head[:50], delimiter) for delimiter in DELIMITERS))
+    return max(tables, key=lambda t: (names.is_header(t.columns), len(t.columns) > 1), default=None)
 
 
-def _columns_by_content(row: list[str]) -> list[str] | None:
-    tags = [i for i, cell in enumerate(row) if _is_tag_list(cell)]
-    texts = [i for i, cell in enumerate(row) if cell.strip() and not cell.isdigit()]
-    texts = [i for i in texts if i not in tags]
-    if len(tags) != 1 or len(texts) != 1:
-        return None
-    return [{texts[0]: "text", tags[0]: "tags"}.get(i, f"column {i + 1}") for i in range(len(row))]
+def _table(head: Sequence[Line], delimiter: str) -> Table | None:
+    rows = [(number, next(csv.reader([line], delimiter=delimiter))) for number, line in head]
+    tagged = [row for _, row in rows if len(row) > 1 and any(map(_is_tag_list, row))]
+    for number, row in rows[:10]:
+        if names.is_header(row):
+            return Table(delimiter, row, number, bool(tagged))
+    number, first = rows[0]
+    if len(tagged) * 2 < len(rows):
+        return Table(delimiter, first, number, False) if names.matching(first, names.TEXT) else None
+    if any(parse_tag(tag) for cell in first for tag in split_tags(cell)):
+        number, first = 0, []  # it is data, not a header with names that we do not know
+    return Table(delimiter, _columns_by_content(tagged, first), number, True)
+
+
+def _columns_by_content(rows: list[list[str]], header: list[str]) -> list[str]:
+    """Names for the columns. A role that two of them could fill is left open, not guessed."""
+    columns = list(zip(*rows, strict=False))
+    tags = [i for i, cells in enumerate(columns) if all(map(_is_tag_list, cells))]
+    texts = [header.index(name) for name in names.matching(header, names.TEXT)][:1] or [
+        i for i, cells in enumerate(columns) if i not in tags and "".join(cells).strip(_NUMERALS)
+    ]
+    roles = {found[0]: role for role, found in (("text", texts), ("tags", tags)) if len(found) == 1}
+    return [roles.get(i, f"column {i + 1}") for i in range(len(columns))]
 
 
 def _is_tag_list(cell: str) -> bool:
@@ -56,8 +62,9 @@ def _is_tag_list(cell: str) -> bool:
 
 def table_records(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
     table = find_table(source.head) if source.head else None
-    if table is None:
-        raise source.error(1, 'found no text column. Add a header such as "text,tags".')
+    is_unclear = table and table.has_tag_lists and not names.is_header(table.columns)
+    if table is None or is_unclear:
+        raise source.error(1, 'cannot tell the columns apart. Head them "text" and "tags".')
     if source.head[0][0] < table.header_line:
         source.note(source.head[0][0], "titles above a header, skipped")
     columns = table.columns
