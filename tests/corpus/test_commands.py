@@ -1,0 +1,36 @@
+import subprocess
+import sys
+
+from typer.testing import CliRunner
+
+from bert_crf.cli.app import app
+
+
+def test_convert_in_place(save):
+    path = save("沪/ns 好/o\n")
+    result = CliRunner().invoke(app, ["convert", "a.txt", "--to", "conll", "--output", "a.txt"])
+    assert result.exit_code == 0
+    assert path.read_text("utf-8") == "沪\tB-LOC\n好\tO\n\n"
+
+
+def test_check_goes_on_without_its_encoder(save):
+    save("沪 I-[red]\n")
+    result = CliRunner().invoke(app, ["check", "a.txt", "--encoder", "./missing"])
+    assert result.stdout.splitlines() == [
+        "a.txt: 1 texts, 1 characters, 1 entities of 1 types",
+        "  length: median 1, 95% within 1, longest 1",
+        "          1  [red]",
+        "",
+        "Repairs:",
+        "  entities opened by an inside or end tag, as in IOB1: 1",
+        "    a.txt:1",
+        "Warnings:",
+        "  rare types in a.txt: 1",
+        "    a.txt:1 ([red]: 1)",
+        "Remarks: none",
+    ]
+
+
+def test_reading_and_writing_load_no_heavy_library():
+    code = "import sys, bert_crf.cli.app; print({'numpy', 'torch', 'datasets'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -1,0 +1,42 @@
+import json
+
+import pytest
+
+from bert_crf import UserError
+from bert_crf.corpus import Offsets
+
+
+def record(text, *span):
+    return json.dumps({"text": text, "label": [span]})
+
+
+def test_the_only_reading_that_fits_is_taken(read, notes):
+    assert read(record("😀去北京", 3, 5, "LOC")) == ["😀去[北京|LOC]"]
+    assert "UTF-16" in notes.summary()[0]
+    assert read(record("😀北京了", 1, 3, "LOC")) == ["😀[北京|LOC]了"]
+    assert read(record("北京😀", 0, 2, "LOC")) == ["[北京|LOC]😀"]
+
+
+@pytest.mark.parametrize(
+    ("offsets", "start", "end"),
+    [(Offsets.UTF16, 3, 5), (Offsets.CODE_POINTS, 2, 4), (Offsets.INCLUSIVE, 2, 3)],
+)
+def test_the_option_or_a_quote_settles_a_doubt(read, offsets, start, end):
+    span = ("😀去北京了", start, end, "LOC")
+    with pytest.raises(UserError, match="--offsets"):
+        read(record(*span))
+    assert read(record(*span), offsets=offsets) == ["😀去[北京|LOC]了"]
+    assert read(record(*span, "北京")) == ["😀去[北京|LOC]了"]
+
+
+@pytest.mark.parametrize(
+    ("span", "message"),
+    [
+        ((0, 2, "LOC", "北京"), "holds '去北', not '北京'"),
+        ((1, 1, "LOC"), "--offsets inclusive"),
+        ((-2, 3, "LOC"), "does not fit"),
+    ],
+)
+def test_a_span_that_fits_no_reading(read, span, message):
+    with pytest.raises(UserError, match=message):
+        read(record("去北京", *span))
