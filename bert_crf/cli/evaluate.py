@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
+from bert_crf.cli.model_options import Precision, PrecisionOption
 from bert_crf.cli.options import EncodingOption, FormatOption, OffsetsOption, SplitOption
 from bert_crf.core.errors import UserError
 from bert_crf.core.spans import Example, Span
@@ -19,7 +20,9 @@ logger = logging.getLogger(__name__)
 
 def evaluate(
     file: Annotated[str, typer.Argument(help="A labelled file, a folder or a Hub dataset.")],
-    model: Annotated[str | None, typer.Option(help="A model folder or a Hub id.")] = None,
+    model: Annotated[
+        str | None, typer.Option(help="A model folder, an export or a Hub id.")
+    ] = None,
     predictions: Annotated[
         str | None, typer.Option(help="Score this file of predictions instead of a model.")
     ] = None,
@@ -32,6 +35,7 @@ def evaluate(
     encoding: EncodingOption = "utf-8",
     offsets: OffsetsOption = None,
     split: SplitOption = None,
+    precision: PrecisionOption = "auto",
 ) -> None:
     """Score a model, or another tool's predictions, and sort the errors."""
     from bert_crf.evaluation.analysis import analyse
@@ -43,7 +47,7 @@ def evaluate(
     if train:
         training = list(read_examples(train, replace(options, split=split and "train")))
     if model and not predictions:
-        predicted, history = _run_model(model, gold)
+        predicted, history = _run_model(model, precision, gold)
     elif predictions and not model:
         predicted, history = _read_predictions(predictions, gold), []
     else:
@@ -61,12 +65,12 @@ def evaluate(
 
 
 def _run_model(
-    model: str, gold: Sequence[Example]
+    model: str, precision: Precision, gold: Sequence[Example]
 ) -> tuple[Sequence[Sequence[Span]], list[dict[str, float]]]:
     from bert_crf.evaluation.analysis import warn_of_unshared_types
     from bert_crf.tagger import Tagger
 
-    tagger = Tagger.from_pretrained(model)
+    tagger = Tagger.from_pretrained(model, precision=precision)
     warn_of_unshared_types(gold, tagger.types, "the model")
     return tagger.predict([example.text for example in gold]), _history(tagger.folder)
 
@@ -75,7 +79,7 @@ def _history(folder: Path) -> list[dict[str, float]]:
     path = folder / "metrics.json"
     try:
         epochs = json.loads(path.read_bytes()).get("history", [])
-        return [{key: epoch[key] + 0 for key in ("step", "loss", "f1")} for epoch in epochs]
+        return [{key: float(epoch[key]) for key in ("step", "loss", "f1")} for epoch in epochs]
     except FileNotFoundError:
         return []
     except (ValueError, AttributeError, KeyError, TypeError):

@@ -3,14 +3,14 @@
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from enum import StrEnum
 from itertools import islice
 from operator import attrgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TextIO
+from typing import TYPE_CHECKING, Annotated, Literal, TextIO
 
 import typer
 
+from bert_crf.cli.model_options import ModelOption, PrecisionOption
 from bert_crf.cli.options import EncodingOption, FormatOption, OffsetsOption, OutputOption
 from bert_crf.core.errors import UserError
 from bert_crf.core.spans import Example
@@ -32,19 +32,14 @@ if TYPE_CHECKING:
     from bert_crf.evaluation.suspects import Suspect
     from bert_crf.tagger import Tagger
 
+To = Literal["jsonl", "doccano", "label-studio", "html"]
+
 logger = logging.getLogger(__name__)
-
-
-class To(StrEnum):
-    JSONL = "jsonl"
-    HTML = "html"
-    DOCCANO = "doccano"
-    LABEL_STUDIO = "label-studio"
 
 
 def review(
     file: Annotated[Path, typer.Argument(help="Labelled data to check, or texts to choose from.")],
-    model: Annotated[str, typer.Option(help="A model folder or a Hub id.")],
+    model: ModelOption,
     to: Annotated[
         To | None, typer.Option(help="What to write: jsonl, unless the output is named .html.")
     ] = None,
@@ -60,24 +55,25 @@ def review(
     format: FormatOption = None,
     encoding: EncodingOption = "utf-8",
     offsets: OffsetsOption = None,
+    precision: PrecisionOption = "auto",
 ) -> None:
     """Rank likely labelling errors, or choose which unlabelled texts to label next."""
     from bert_crf.tagger import Tagger
 
     if output and output.resolve() == file.resolve():
         raise UserError(f"{output}: the ranking would replace the data. Choose another --output.")
-    to = to or (To.HTML if output and output.suffix.lower() == ".html" else To.JSONL)
+    to = to or ("html" if output and output.suffix.lower() == ".html" else "jsonl")
     options = ReadOptions(format, encoding, offsets)
     examples = [] if unlabelled else _examples(file, options)
     if folds and len(examples) < folds:
         raise UserError(f"{file}:1: --folds {folds} needs at least that many labelled texts.")
     records = [] if examples else _texts(file, options, detect=not unlabelled)
-    tagger = Tagger.from_pretrained(model)
+    tagger = Tagger.from_pretrained(model, precision=precision)
     with open_output(output) as stream:
         if examples:
             _write_suspects(_suspects(tagger, examples, folds)[:top], to, stream, file)
         else:
-            _write(_worth_labelling(tagger, records, top), to, stream, f"What to label in {file}")
+            _write_chosen(_worth_labelling(tagger, records, top), to, stream, file)
 
 
 def _examples(file: Path, options: ReadOptions) -> list[Example]:
@@ -134,16 +130,16 @@ def _worth_labelling(tagger: "Tagger", records: Sequence[Record], top: int | Non
 def _write_suspects(suspects: Sequence["Suspect"], to: To, stream: TextIO, file: Path) -> None:
     from bert_crf.evaluation.html import write_suspects
 
-    if to == To.HTML:
+    if to == "html":
         write_suspects(suspects, stream, title=f"Likely labelling errors in {file}")
     else:
         write((s.record() for s in suspects), OutputFormat(to), stream, annotated=True)
 
 
-def _write(records: Iterable[Record], to: To, stream: TextIO, title: str) -> None:
+def _write_chosen(records: Iterable[Record], to: To, stream: TextIO, file: Path) -> None:
     from bert_crf.evaluation.html import write_html
 
-    if to == To.HTML:
-        write_html(records, stream, title)
+    if to == "html":
+        write_html(records, stream, f"What to label next in {file}")
     else:
         write(records, OutputFormat(to), stream)

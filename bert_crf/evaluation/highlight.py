@@ -19,6 +19,8 @@ PASSAGE = re.compile(r".{150}[^。！？.\n]{0,150}.?", re.DOTALL)
 @dataclass(frozen=True, slots=True)
 class Piece:
     text: str
+    start: int
+    opens: int  # how many spans start here and go on past this piece
     inside: Span | None  # the innermost span here
     closes: Sequence[Span]  # the spans that end here
 
@@ -53,7 +55,9 @@ def pieces(
         stack += opening[start]
         while stack and stack[-1].end <= start:
             stack.pop()
-        result.append(Piece(text[start:end], stack[-1] if stack else None, closing[end][::-1]))
+        opens = sum(span.end > end for span in opening[start])
+        inside = stack[-1] if stack else None
+        result.append(Piece(text[start:end], start, opens, inside, closing[end][::-1]))
     return result
 
 

@@ -15,6 +15,9 @@ Pair = tuple[set[Span], set[Span]]
 # Precision, recall and F1.
 Rates = tuple[float, float, float]
 
+# seqeval's time is quadratic in the entities of one text.
+SEQEVAL_SPANS = 1000
+
 
 def score(gold: Sequence[Example], predicted: Sequence[Sequence[Span]]) -> dict[str, Any]:
     """Micro, macro and per-type scores as fractions, ready for JSON."""
@@ -22,8 +25,12 @@ def score(gold: Sequence[Example], predicted: Sequence[Sequence[Span]]) -> dict[
     support = Counter(span.label for spans, _ in pairs for span in spans)
     found = Counter(span.label for _, spans in pairs for span in spans)
     names = sorted(support | found)
-    is_flat = all(len(without_overlaps(spans)) == len(spans) for pair in pairs for spans in pair)
-    micro, *by_type = (seqeval_rates if is_flat and names else counted_rates)(pairs, names)
+    suits_seqeval = bool(names) and all(
+        len(without_overlaps(spans)) == len(spans) <= SEQEVAL_SPANS
+        for pair in pairs
+        for spans in pair
+    )
+    micro, *by_type = (seqeval_rates if suits_seqeval else counted_rates)(pairs, names)
     types = {name: _entry(rates, support[name]) for name, rates in zip(names, by_type, strict=True)}
     return _entry(micro, support.total()) | {
         "predicted": found.total(),

@@ -12,9 +12,6 @@ from bert_crf.corpus import Record
 
 from .scores import bare, judged
 
-# For labels that no tag path can express, such as an entity that starts on a blank.
-IMPOSSIBLE = 1000.0
-
 
 @dataclass(frozen=True, slots=True)
 class Suspect:
@@ -51,9 +48,8 @@ def find_suspects(decoder: Decoder, examples: Sequence[Example]) -> Iterator[Sus
             restricted.append(_agreeing(decoder, own, view))
     if not disputed:
         return
-    with np.errstate(invalid="ignore"):
-        surprises = decoder.chains(free).log_partition - decoder.chains(restricted).log_partition
-    for (example, spans), surprise in zip(disputed, np.fmin(surprises, IMPOSSIBLE), strict=True):
+    surprises = decoder.chains(free).log_partition - decoder.chains(restricted).log_partition
+    for (example, spans), surprise in zip(disputed, surprises, strict=True):
         yield Suspect(example, spans, float(surprise))
 
 

@@ -44,7 +44,7 @@ def decoder():
 def run(decoder, tmp_path, monkeypatch):
     """Run a command in an empty folder, where any ``--model`` is the toy decoder."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(Tagger, "from_pretrained", lambda _: Tagger(decoder, tmp_path))
+    monkeypatch.setattr(Tagger, "from_pretrained", lambda *_, **__: Tagger(decoder, tmp_path))
 
     def run(command):
         result = CliRunner().invoke(app, command.split(), catch_exceptions=False)

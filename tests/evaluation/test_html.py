@@ -50,13 +50,12 @@ def test_texts_are_written_as_they_arrive():
 
 def test_pieces_keep_the_text_and_name_every_span_once(random_spans):
     for _ in range(100):
-        spans, at = random_spans(), 0
+        spans = random_spans()
         cut = pieces("abcdefghijkl", spans)
         assert "".join(piece.text for piece in cut) == "abcdefghijkl"
         assert sorted(span for piece in cut for span in piece.closes) == list(spans)
         for piece in cut:
-            assert piece.inside in ([s for s in spans if s.start <= at < s.end] or [None])
-            at += len(piece.text)
+            assert piece.inside in ([s for s in spans if s.start <= piece.start < s.end] or [None])
 
 
 def test_a_long_text_shows_only_its_passages_with_mistakes():
@@ -65,3 +64,11 @@ def test_a_long_text_shows_only_its_passages_with_mistakes():
     assert row.mistakes == [("missed", "A")]
     assert row.place.startswith("f:1, from character ")
     assert sum(len(piece.text) for piece in row.gold.pieces) < 3000
+
+
+def test_brackets_show_an_outer_span():
+    write_html(
+        [Record("北京大学", [Span(0, 2, "LOC"), Span(0, 4, "ORG")])], stream := io.StringIO()
+    )
+    assert 'data-opens="[">北京<small>LOC</small>' in stream.getvalue()
+    assert '大学<small data-closes="]">ORG</small>' in stream.getvalue()

@@ -4,7 +4,7 @@ import pytest
 
 from bert_crf.core.spans import UNKNOWN, Example, Span
 from bert_crf.evaluation.scores import bare
-from bert_crf.evaluation.suspects import IMPOSSIBLE, find_suspects
+from bert_crf.evaluation.suspects import find_suspects
 
 TEXT = "周在北京"
 PERSON, PLACE = Span(0, 1, "PER"), Span(2, 4, "LOC")
@@ -50,10 +50,3 @@ def test_gaps_in_the_labels_add_no_surprise_and_are_kept(decoder):
     # Where places were not labelled, 周 may be one too.
     assert partial.surprise == pytest.approx(whole.surprise - math.log(2), abs=0.01)
     assert list(map(bare, foreign.suggested)) == [PERSON, city]
-
-
-@pytest.mark.filterwarnings("error")
-def test_impossible_labels_spoil_no_other_text(decoder):
-    examples = [Example("在 北京了", (Span(1, 4, "LOC"),)), Example("周", ())]
-    surprises = [suspect.surprise for suspect in find_suspects(decoder, examples)]
-    assert surprises == pytest.approx([IMPOSSIBLE, 8], abs=0.01)
