@@ -43,13 +43,15 @@ class Example:
 def without_overlaps(spans: Iterable[Span]) -> list[Span]:
     """Keep the longer of two overlapping spans, or the earlier of two equally long ones.
 
-    An unknown stretch gives way to any labelled span.
+    Unknown stretches compete with nothing, and are all kept.
     """
-    ranked = sorted(spans, key=lambda s: (s.label == UNKNOWN, s.start - s.end, s.start, s.label))
+    ranked = sorted(spans, key=lambda span: (span.start - span.end, span.start, span.label))
     taken = bytearray(max((span.end for span in ranked), default=0))
     kept = []
     for span in ranked:
-        if taken.find(1, span.start, span.end) < 0:
+        if span.label == UNKNOWN:
+            kept.append(span)
+        elif taken.find(1, span.start, span.end) < 0:
             taken[span.start : span.end] = b"\1" * (span.end - span.start)
             kept.append(span)
     return sorted(kept, key=lambda span: span.start)

@@ -45,7 +45,7 @@ class TagSet:
     def encode(self, spans: Iterable[Span], length: int, elsewhere: int = OUTSIDE) -> Ints:
         """Tags for disjoint spans counted in tokens. A span labelled ``O`` holds no entity."""
         tags = np.full(length, elsewhere)
-        for span in spans:
+        for span in sorted(spans, key=lambda span: span.label != UNKNOWN):  # labels come last
             stretch = tags[span.start : span.end]
             if span.label not in self._first_tag:
                 stretch[:] = {UNKNOWN: ANY_TAG, "O": OUTSIDE}[span.label]
