@@ -6,6 +6,7 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -55,10 +56,15 @@ def locate_file(source: Source, corpus_name: str) -> Path:
 def read_splits(config: LabelledData, seed: int) -> Splits:
     notes = Notes()
     dev = list(_read(config, config.dev, notes))
-    try:
+    if config.dev and not any(example.spans for example in dev):
+        raise UserError(
+            "data.dev has no entity; label it, or leave it out to hold out part of train"
+        )
+    test: list[Example] = []
+    with suppress(UnlabelledError):
         test = list(_read(config, config.test, notes))
-    except UnlabelledError as error:
-        logger.warning("The test data is unlabelled, so it will not be scored: %s", error)
+    if config.test and not any(example.spans for example in test):
+        logger.warning("data.test is unlabelled, so it will not be scored.")
         test = []
 
     survey = _Survey(seed)

@@ -115,8 +115,9 @@ def test_a_type_only_in_test_is_announced_and_missed(run, tmp_path, caplog):
     assert "always missed: TIME" in caplog.text
 
 
-def test_an_unlabelled_test_file_is_not_scored(run, tmp_path, caplog):
-    path = toy.save_corpus(tmp_path / "a.jsonl", [{"text": "今天"}])
+@pytest.mark.parametrize("fields", [{}, {"entities": []}, {"tags": ["O", "O"]}], ids=str)
+def test_an_unlabelled_test_file_is_not_scored(run, tmp_path, caplog, fields):
+    path = toy.save_corpus(tmp_path / "a.jsonl", [{"text": "今天", **fields}])
     assert "test" not in run(f"data.test={path}")
     assert "unlabelled" in caplog.text
 

@@ -1,0 +1,83 @@
+"""Training speed, with the same characters in each contender's step."""
+
+import random
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from tempfile import NamedTemporaryFile
+
+from accelerate import Accelerator
+
+from benchmarks.alternatives import LONGEST, Alternative
+from benchmarks.race import Work, race, report
+from benchmarks.workloads import ENCODER, SCALE, Workload
+from bert_crf.core.hardware import keep_freed_memory
+from bert_crf.core.packing import fill_rows
+from bert_crf.core.spans import Example
+from bert_crf.corpus import OutputFormat, Record, write
+from bert_crf.training.config import TrainConfig
+from bert_crf.training.recipe import plan
+from bert_crf.training.settings import load_config
+from bert_crf.training.stepper import Stepper
+from bert_crf.training.tagging import Tagging, prepare
+
+STEP_TOKENS = 2048
+STEPS, WARM_UP = 3 * SCALE, 3
+
+
+def compare_training(workload: Workload, contenders: list[str], rounds: int) -> None:
+    others = {
+        kind: partial(_alternative, kind, workload) for kind in contenders if kind != "pipeline"
+    }
+    report(
+        f"Training on {workload.title}", race({"ours": partial(_ours, workload), **others}, rounds)
+    )
+
+
+def _ours(workload: Workload) -> Work:
+    with NamedTemporaryFile("w", encoding="utf-8", suffix=".jsonl") as file:
+        records = (Record(example.text, example.spans) for example in workload.examples())
+        write(records, OutputFormat.JSONL, file, annotated=True)
+        file.flush()
+        words = [f"data.train={file.name}", f"train.batch_tokens={STEP_TOKENS}"]
+        config = load_config(TrainConfig, None, words)
+        keep_freed_memory()
+        objective = Tagging(config, prepare(config))
+    recipe = plan(config.train, objective.lengths, config.seed)
+    stepper = Stepper(Accelerator(), objective, config.train, recipe)
+    batches = enumerate(batch for epoch in range(99) for batch in recipe.batches(epoch))
+
+    def step() -> int:
+        number, items = next(batches)
+        stepper.step(number, items).item()
+        return int((objective.lengths[items] - 2).sum())
+
+    for _ in range(WARM_UP):
+        step()
+    return lambda _: sum(step() for _ in range(STEPS))
+
+
+def _alternative(kind: str, workload: Workload) -> Work:
+    model = Alternative(kind, ENCODER, workload.types())
+    examples = [piece for example in workload.examples() for piece in _cut(example)]
+    if model.is_tuned:
+        examples.sort(key=lambda example: len(example.text))
+    lengths = [len(example.text) + 2 for example in examples]
+    rows, rng = list(fill_rows(range(len(examples)), lengths, STEP_TOKENS)), random.Random(0)
+
+    def step() -> int:
+        batch = [examples[index] for index in rng.choice(rows)]
+        model.learn(batch)
+        return sum(len(example.text) for example in batch)
+
+    is_slow = not model.is_tuned  # one of its steps takes as long as a round of the others'
+    for _ in range(1 if is_slow else WARM_UP):
+        step()
+    return lambda _: sum(step() for _ in range(SCALE if is_slow else STEPS))
+
+
+def _cut(example: Example) -> Iterator[Example]:
+    for first in range(0, len(example.text), LONGEST):
+        inside = (s for s in example.spans if first <= s.start and s.end <= first + LONGEST)
+        spans = tuple(replace(s, start=s.start - first, end=s.end - first) for s in inside)
+        yield Example(example.text[first : first + LONGEST], spans)
