@@ -1,6 +1,7 @@
 """Where a model's files are, and what its ``config.json`` says."""
 
 import json
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from .errors import UserError
 
 MODEL_TYPE = "bert-crf"
 FORMAT_VERSION = 1
+SHARDS = "model.safetensors.index.json"
 # A new model waits here, whole, while its files replace the old ones one by one.
 PENDING = Path(".training", "pending")
 
@@ -26,10 +28,16 @@ def model_folder(name: str | Path, patterns: Sequence[str]) -> Path:
 
     class OnlyWhenSlow(tqdm):
         def __init__(self, *args: Any, **options: Any) -> None:
-            super().__init__(*args, **options | {"delay": 2})
+            super().__init__(*args, **options | {"delay": 2, "leave": False, "disable": None})
 
+        def refresh(self, *args: Any, **options: Any) -> None:
+            # The client also redraws its bars itself, which would ignore the delay.
+            if not self.disable and time.time() > self.start_t + self.delay:
+                super().refresh(*args, **options)
+
+    wanted = [*patterns, SHARDS]  # for read_config to check
     try:
-        return Path(snapshot_download(name, allow_patterns=[*patterns], tqdm_class=OnlyWhenSlow))
+        return Path(snapshot_download(name, allow_patterns=wanted, tqdm_class=OnlyWhenSlow))
     except Exception as error:  # the client raises many unrelated kinds
         raise UserError(
             f"{name} is not a local folder, and could not be fetched from the Hub "
@@ -45,10 +53,16 @@ def read_config(folder: Path) -> dict[str, Any]:
         raise UserError(f"{folder} holds no model: config.json is missing")
     try:
         config = json.loads(path.read_bytes())
+        path = folder / SHARDS
+        shards = json.loads(path.read_bytes()) if path.is_file() else {}
     except ValueError as error:
         raise UserError(f"{path}: damaged ({error}); copy or download it again") from error
     if config.get("model_type") == MODEL_TYPE and config["format_version"] > FORMAT_VERSION:
         raise UserError(f"{folder} was saved by a newer bert-crf; upgrade to open it")
+    # transformers would follow these names to a pickle, even when told to use safetensors.
+    named = [config.get("transformers_weights"), *shards.get("weight_map", {}).values()]
+    if any(name and not name.endswith(".safetensors") for name in named):
+        raise UserError(f"{folder} names pickled weights, which are unsafe; use a safetensors copy")
     return config
 
 
