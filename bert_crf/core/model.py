@@ -27,6 +27,7 @@ class BertCrfConfig(PreTrainedConfig):
         window: int,  # the most tokens encoded together
         bilstm: int = 0,  # hidden units in each direction
         crf_temperature: float = 1.0,  # divides every score of the CRF
+        started_from: str | None = None,  # the base model's Hub id; never a path
         format_version: int = FORMAT_VERSION,
         **kwargs: Any,
     ) -> None:
@@ -36,6 +37,7 @@ class BertCrfConfig(PreTrainedConfig):
         self.window = window
         self.bilstm = bilstm
         self.crf_temperature = crf_temperature
+        self.started_from = started_from
         self.format_version = format_version
 
 

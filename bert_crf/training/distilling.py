@@ -17,16 +17,15 @@ from bert_crf.corpus import ReadOptions, read_texts
 from bert_crf.tagger import Tagger
 from bert_crf.training.config import DistillConfig, TaggerModel, TrainConfig
 from bert_crf.training.objective import Metrics
-from bert_crf.training.run import run
 from bert_crf.training.settings import ConfigLike, load_config
 from bert_crf.training.splits import Splits, digest, locate_file, read_splits
-from bert_crf.training.tagging import Labelled, Tagging, TaggingData, encode
+from bert_crf.training.tagging import Labelled, Tagging, TaggingData, encode, run_and_push
 
 TEACHER_FILES = ("config.json", "model.safetensors")
 
 
 def distill(config: ConfigLike = None, *overrides: str) -> Metrics:
-    return run(load_config(DistillConfig, config, overrides), prepare, Distilling)
+    return run_and_push(load_config(DistillConfig, config, overrides), prepare, Distilling)
 
 
 def prepare(config: DistillConfig) -> TaggingData:

@@ -1,11 +1,12 @@
 """Training a tagger on labelled sentences."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from rich.console import Console
@@ -20,6 +21,8 @@ from bert_crf.core.packing import Windows, cut_windows, fill_rows
 from bert_crf.core.spans import Entity, Example
 from bert_crf.core.tags import TagSet
 from bert_crf.core.tokens import TextEncoder
+from bert_crf.deploy.card import write_card
+from bert_crf.deploy.hub import check_access, push
 from bert_crf.evaluation.calibration import fit_temperature
 from bert_crf.evaluation.scores import score
 from bert_crf.evaluation.tables import score_table
@@ -28,7 +31,7 @@ from bert_crf.training.cache import cached, open_rows
 from bert_crf.training.config import TrainConfig
 from bert_crf.training.encoding import encode_examples
 from bert_crf.training.objective import Metrics, Objective
-from bert_crf.training.processes import map_shared
+from bert_crf.training.processes import join_processes, map_shared
 from bert_crf.training.run import run
 from bert_crf.training.settings import ConfigLike, load_config
 from bert_crf.training.splits import Splits, read_splits
@@ -36,13 +39,15 @@ from bert_crf.training.start import backbone_config, starting_model, text_encode
 
 logger = logging.getLogger(__name__)
 
+C = TypeVar("C", bound=TrainConfig)
+
 
 def train(config: ConfigLike = None, *overrides: str) -> Metrics:
     """Train a tagger from a YAML file or a mapping, and return its dev and test scores.
 
     ``overrides`` are ``key=value`` words, as on the command line.
     """
-    return run(load_config(TrainConfig, config, overrides), prepare, Tagging)
+    return run_and_push(load_config(TrainConfig, config, overrides), prepare, Tagging)
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,20 @@ class TaggingData:
     types: list[str]
     text_encoder: TextEncoder
     digests: dict[str, str]
+
+
+def run_and_push(
+    config: C, prepare: Callable[[C], TaggingData], build: Callable[[C, TaggingData], "Tagging"]
+) -> Metrics:
+    """A run, then an upload if ``hub.repo_id`` asks for one. A finished run is pushed too."""
+    hub = config.hub
+    if not hub.repo_id or not join_processes().is_main_process:
+        return run(config, prepare, build)
+    check_access(hub.repo_id, public=hub.public, endpoint=hub.endpoint)
+    metrics = run(config, prepare, build)
+    address = push(config.output_dir, hub.repo_id, public=hub.public, endpoint=hub.endpoint)
+    logger.info("Pushed the model to %s", address)
+    return metrics
 
 
 def prepare(config: TrainConfig) -> TaggingData:
@@ -92,6 +111,8 @@ class Tagging(Objective[Labelled]):
         self.rows, lengths = open_rows(data.rows)
         self.lengths = lengths + 2
         self.model = starting_model(config.model, data.types)
+        if not Path(config.model.encoder).expanduser().is_dir():  # runs/my looks like a Hub id
+            self.model.config.started_from = config.model.encoder
 
     def samples(self, items: list[int], rng: np.random.Generator) -> list[Labelled]:
         rows = self.rows[items]
@@ -134,6 +155,7 @@ class Tagging(Objective[Labelled]):
         with quiet_transformers():
             self.model.save_pretrained(folder)
         self.data.text_encoder.save(folder)
+        write_card(folder)
 
     def _decoder(self, weights: dict[str, Tensor]) -> Decoder:
         """A copy for prediction, so that scores come from the very path that users run."""

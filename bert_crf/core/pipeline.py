@@ -1,0 +1,70 @@
+"""What transformers' ``AutoModel`` and ``pipeline`` load, when this folder is remote code."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import Pipeline
+from transformers.utils import cached_file
+
+from .inference import make_decoder
+from .model import BertCrfConfig, BertCrfModel
+from .spans import Entity
+from .tokens import TextEncoder
+
+WHERE_FROM = ("revision", "subfolder", "token", "cache_dir", "local_files_only", "proxies")
+
+
+class EntityConfig(BertCrfConfig):
+    """Defined beside the model, or transformers would import the two as separate packages."""
+
+
+class EntityModel(BertCrfModel):
+    """The network with its tokenizer. It stays in float32, so it can still be moved and saved."""
+
+    config_class = EntityConfig
+
+    @classmethod
+    def from_pretrained(cls, name: str | Path, *args: Any, **options: Any) -> Any:
+        # AutoModel has already pinned ``revision`` to the commit that the weights come from.
+        place = {key: options[key] for key in WHERE_FROM if key in options}
+        text_encoder = TextEncoder.load(Path(cached_file(name, "tokenizer.json", **place)).parent)
+        loaded = super().from_pretrained(name, *args, **options | {"dtype": torch.float32})
+        (loaded[0] if options.get("output_loading_info") else loaded).text_encoder = text_encoder
+        return loaded
+
+    def save_pretrained(self, save_directory: str | Path, **options: Any) -> None:
+        Path(save_directory).mkdir(parents=True, exist_ok=True)
+        self.text_encoder.save(Path(save_directory))
+        super().save_pretrained(save_directory, **options)
+
+    def predict(self, texts: str | Iterable[str]) -> list[Entity] | list[list[Entity]]:
+        """The entities of one text, or of each of several."""
+        decoder = make_decoder(self, self.text_encoder, "float32")
+        return decoder.predict([texts])[0] if isinstance(texts, str) else decoder.predict([*texts])
+
+
+class EntityPipeline(Pipeline):
+    """Gives each entity as a dictionary."""
+
+    _load_tokenizer = _load_processor = _load_feature_extractor = False
+    _load_image_processor = _load_video_processor = False
+
+    def __call__(self, inputs: str | Iterable[str], *, batch_size: int | None = None) -> Any:
+        """All texts go in together, whatever ``batch_size`` is: the decoder packs its own rows."""
+        found = self.run_single(inputs, {}, {}, {})
+        return found[0] if isinstance(inputs, str) else found
+
+    def _sanitize_parameters(self, **_: Any) -> tuple[dict[str, Any], ...]:
+        return {}, {}, {}
+
+    def preprocess(self, inputs: str | Iterable[str]) -> list[str]:
+        return [inputs] if isinstance(inputs, str) else list(inputs)
+
+    def _forward(self, texts: list[str]) -> list[list[Entity]]:
+        return self.model.predict(texts)
+
+    def postprocess(self, found: list[list[Entity]]) -> list[list[dict[str, Any]]]:
+        return [[asdict(entity) for entity in entities] for entities in found]

@@ -1,0 +1,1 @@
+"""Trained models on their way out: to the Hub, or to ONNX."""
