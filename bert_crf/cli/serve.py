@@ -1,0 +1,45 @@
+"""``bert-crf serve``"""
+
+import logging
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from bert_crf.cli.model_options import (
+    DictionaryOption,
+    ForceDictionaryOption,
+    ModelOption,
+    PrecisionOption,
+    open_tagger,
+)
+from bert_crf.core.errors import UserError
+
+logger = logging.getLogger(__name__)
+
+
+def serve(
+    model: ModelOption,
+    host: Annotated[
+        str, typer.Option(help="Beyond loopback, set BERT_CRF_API_KEY too.")
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
+    no_api_key: Annotated[
+        bool, typer.Option("--no-api-key", help="Serve anyone who can reach the address.")
+    ] = False,
+    dictionary: DictionaryOption = None,
+    force_dictionary: ForceDictionaryOption = False,
+    precision: PrecisionOption = "auto",
+) -> None:
+    """Tag text over HTTP, with a page for trying the model."""
+    if not (find_spec("fastapi") and find_spec("uvicorn")):
+        raise UserError('Serving needs an extra. In the project\'s folder: pip install ".[serve]"')
+    from bert_crf.server.app import make_app
+    from bert_crf.server.listening import choose_access, listen, make_server, url_of
+
+    access = choose_access(host, no_api_key=no_api_key)
+    with listen(host, port) as listener:  # first, since a model takes seconds to load
+        tagger = open_tagger(model, precision, dictionary, force_dictionary)
+        server = make_server(make_app(tagger.predict, access))
+        logger.info("Serving on %s", url_of(listener))
+        server.run([listener])

@@ -1,0 +1,1 @@
+"""Tagging over HTTP, and a page for trying it."""

@@ -1,0 +1,111 @@
+"""Concurrent requests tagged together, away from the event loop."""
+
+import asyncio
+import logging
+import time
+import traceback
+from collections import deque
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from bert_crf.core.errors import UserError
+from bert_crf.core.spans import Entity
+
+logger = logging.getLogger(__name__)
+
+Found = list[list[Entity]]
+Predict = Callable[[Sequence[str]], Found]
+
+BATCH_CHARACTERS = 4_000
+# Clients that were just answered usually ask again. Starting without them would leave two small
+# batches taking turns, so they get a share of the last batch's time to come back.
+WAIT_SHARE, LONGEST_WAIT = 0.25, 0.05
+
+
+class QueueFullError(Exception):
+    """The request was not accepted."""
+
+
+class TaggingError(Exception):
+    """The model failed on this request's own texts."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Job:
+    texts: Sequence[str]
+    size: int
+    answer: asyncio.Future[Found | None]  # None if the model failed
+
+
+def size_of(texts: Sequence[str]) -> int:
+    """Characters, and each text's two special tokens, so that empty texts are not free."""
+    return sum(map(len, texts)) + 2 * len(texts)
+
+
+class Batcher:
+    """A queue of at most ``capacity`` characters, tagged one batch at a time by ``run``."""
+
+    def __init__(self, predict: Predict, capacity: int) -> None:
+        self._predict = predict
+        self._room = capacity
+        self._waiting: deque[_Job] = deque()
+        self._arrival = asyncio.Event()
+
+    async def tag(self, texts: Sequence[str]) -> Found:
+        job = _Job(texts, size_of(texts), asyncio.get_running_loop().create_future())
+        if job.size > self._room:
+            raise QueueFullError
+        self._room -= job.size
+        self._waiting.append(job)
+        self._arrival.set()
+        if (found := await job.answer) is None:
+            raise TaggingError
+        return found
+
+    async def run(self) -> None:
+        while True:
+            await self._until_waiting(1)
+            batch, start = self._take(), time.monotonic()
+            answers = await asyncio.to_thread(self._answers, batch)
+            for job, found in zip(batch, answers, strict=True):
+                self._room += job.size
+                if not job.answer.cancelled():
+                    job.answer.set_result(found)
+            if sum(job.size for job in self._waiting) < BATCH_CHARACTERS:
+                wait = min(WAIT_SHARE * (time.monotonic() - start), LONGEST_WAIT)
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(wait):
+                        await self._until_waiting(len(self._waiting) + len(batch))
+
+    async def _until_waiting(self, count: int) -> None:
+        while len(self._waiting) < count:
+            self._arrival.clear()
+            await self._arrival.wait()
+
+    def _take(self) -> list[_Job]:
+        batch, size = [], 0
+        while self._waiting and size < BATCH_CHARACTERS:
+            batch.append(self._waiting.popleft())
+            size += batch[-1].size
+        return batch
+
+    def _answers(self, batch: list[_Job]) -> list[Found | None]:
+        try:
+            found = iter(self._predict([text for job in batch for text in job.texts]))
+            return [[next(found) for _ in job.texts] for job in batch]
+        except Exception as error:
+            if len(batch) == 1:
+                _log_without_text(error)
+                return [None]
+        # One at a time, so that only the request at fault fails.
+        return [answer for job in batch for answer in self._answers([job])]
+
+
+def _log_without_text(error: Exception) -> None:
+    """Another library's message may quote its input, so only its type and place are logged."""
+    if isinstance(error, UserError):
+        logger.error("A request failed: %s", error)
+    else:
+        frames = "".join(traceback.format_tb(error.__traceback__)).rstrip()
+        logger.error("A request failed with %s:\n%s", type(error).__name__, frames)

@@ -1,0 +1,112 @@
+import signal
+import socket
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import pytest
+from typer.testing import CliRunner
+
+from bert_crf import UserError
+from bert_crf.cli.app import app
+from bert_crf.server import listening
+from bert_crf.server.guard import KEY_VARIABLE, Access
+from bert_crf.server.listening import choose_access, listen
+
+KEY = "0123456789abcdef"
+# The command, with a model that is still at work when the server starts to shut down.
+SLOW_SERVER = """
+import sys, types, uvicorn
+from bert_crf.cli import app, serve
+
+def predict(texts):
+    print("torch" in sys.modules, flush=True)
+    sys.stdin.readline()
+    return [[] for _ in texts]
+
+async def shutdown(self, sockets, original=uvicorn.Server.shutdown):
+    print("stopping", flush=True)
+    await original(self, sockets)
+
+uvicorn.Server.shutdown = shutdown
+serve.open_tagger = lambda *_: types.SimpleNamespace(predict=predict)
+app.main("serve", "--model", "none", "--port", "0")
+"""
+
+
+def serve(*options):
+    return CliRunner().invoke(app, ["serve", *map(str, options)], catch_exceptions=False)
+
+
+@pytest.mark.parametrize("host", ["0.0.0.0", "::", "", "0", "192.0.2.1", "name.invalid"])
+def test_another_address_is_refused_before_anything_is_bound(host, monkeypatch):
+    monkeypatch.setattr(listening, "listen", lambda *_: pytest.fail("got past the guard"))
+    with pytest.raises(UserError, match=f"{KEY_VARIABLE}.*--no-api-key"):
+        serve("--model", "none", "--host", host)
+
+
+def test_a_key_or_the_opt_out_allows_another_address(monkeypatch):
+    assert choose_access("::1", no_api_key=False) == Access(None, local_only=True)
+    assert choose_access("0.0.0.0", no_api_key=True) == Access(None, local_only=False)
+    monkeypatch.setenv(KEY_VARIABLE, KEY)
+    assert choose_access("0.0.0.0", no_api_key=False) == Access(KEY, local_only=False)
+    with pytest.raises(UserError, match="Drop one"):
+        choose_access("0.0.0.0", no_api_key=True)
+
+
+@pytest.mark.parametrize("key", ["", "short", f"{KEY}\n", "密" * 16])
+def test_a_weak_or_unsendable_key_is_refused(key, monkeypatch):
+    monkeypatch.setenv(KEY_VARIABLE, key)
+    with pytest.raises(UserError, match="at least 16"):
+        choose_access("127.0.0.1", no_api_key=False)
+
+
+def test_a_port_in_use_is_reported_before_the_model_is_opened():
+    with listen("127.0.0.1", 0) as taken, pytest.raises(UserError, match=r"in use.*--port"):
+        serve("--model", "/none", "--port", taken.getsockname()[1])
+
+
+def test_answers_are_sent_without_delay():
+    with (
+        listen("127.0.0.1", 0) as listener,
+        socket.create_connection(listener.getsockname()),
+        listener.accept()[0] as connection,
+    ):
+        assert connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
+
+
+def test_a_missing_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "uvicorn", None)
+    with pytest.raises(UserError, match=r"\.\[serve\]"):
+        serve("--model", "none")
+
+
+def test_the_model_options_reach_the_server(tiny_model, tmp_path, monkeypatch):
+    (dictionary := tmp_path / "phrases.tsv").write_text("很好\tORG\n", "utf-8")
+    seen = []
+    monkeypatch.setattr("bert_crf.server.app.make_app", lambda predict, _: seen.append(predict))
+    monkeypatch.setattr("uvicorn.Server.run", lambda *_: None)
+    serve("--model", tiny_model, "--port", 0, "--dictionary", dictionary, "--force-dictionary")
+    entity = seen[0]("今天很好")[-1]
+    assert (entity.text, entity.label, entity.forced) == ("很好", "ORG", True)
+
+
+def test_sigterm_finishes_accepted_work_and_the_log_holds_no_text():
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-c", SLOW_SERVER], text=True, **pipes) as server:
+        try:
+            url = server.stderr.readline().removeprefix("Serving on ").strip()
+            assert url.startswith("http://127.0.0.1:")
+            request = {"json": {"text": "SECRET"}, "timeout": 60, "trust_env": False}
+            answer = ThreadPoolExecutor().submit(httpx.post, f"{url}/predict?SECRET", **request)
+            assert server.stdout.readline() == "False\n"  # at work, and without torch
+            server.terminate()
+            assert server.stdout.readline() == "stopping\n"
+            with pytest.raises(subprocess.TimeoutExpired):
+                server.wait(0.5)
+            assert server.communicate("\n", timeout=60) == ("", "")
+            assert answer.result().json() == {"text": "SECRET", "entities": []}
+            assert server.returncode == -signal.SIGTERM
+        finally:
+            server.kill()
