@@ -1,5 +1,6 @@
 """The public interface for tagging text."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar, overload
@@ -11,9 +12,12 @@ from bert_crf.core.files import model_folder, read_tagger_config
 from bert_crf.core.spans import Entity
 from bert_crf.core.tokens import TextEncoder
 from bert_crf.corpus.phrases import read_phrases
+from bert_crf.deploy.onnx_folder import is_export, load_decoder
 
 if TYPE_CHECKING:
     from bert_crf.core.hardware import Precision
+
+logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -38,7 +42,11 @@ class Tagger:
         """Open a model folder, an export or a Hub id. No code of the model's is run."""
         folder = model_folder(model, MODEL_FILES)
         read_tagger_config(folder)
-        return cls(_torch_decoder(folder, device, precision), folder)
+        if not is_export(folder):
+            return cls(_torch_decoder(folder, device, precision), folder)
+        if precision != "auto" or not str(device or "cpu").startswith("cpu"):
+            logger.warning("%s is an export: it runs on the CPU, in its own precision.", model)
+        return cls(load_decoder(folder), folder)
 
     def use_dictionary(
         self,
@@ -76,6 +84,14 @@ class Tagger:
             for chunk in chunks(texts, _checked_text)
             for entities in self.decoder.predict(chunk, self._dictionary)
         ]
+
+    def push_to_hub(
+        self, repo_id: str, *, public: bool = False, endpoint: str | None = None
+    ) -> str:
+        """Upload the model with its card, but not its dictionary, and return its address."""
+        from bert_crf.deploy.hub import push
+
+        return push(self.folder, repo_id, public=public, endpoint=endpoint)
 
 
 def chunks(items: Iterable[T], text_of: Callable[[T], str]) -> Iterator[list[T]]:

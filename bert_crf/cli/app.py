@@ -9,8 +9,11 @@ import typer
 from bert_crf.cli.check import check
 from bert_crf.cli.convert import convert
 from bert_crf.cli.evaluate import evaluate
+from bert_crf.cli.export import export
 from bert_crf.cli.predict import predict
+from bert_crf.cli.push import push
 from bert_crf.cli.review import review
+from bert_crf.cli.serve import serve
 from bert_crf.cli.train import distill, pretrain, train
 from bert_crf.core.errors import UserError
 
@@ -28,6 +31,9 @@ app.command()(pretrain)
 app.command()(distill)
 app.command()(evaluate)
 app.command()(review)
+app.command()(serve)
+app.command()(export)
+app.command()(push)
 
 
 def main(*command: str) -> None:

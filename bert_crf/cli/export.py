@@ -1,0 +1,19 @@
+"""``bert-crf export``"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def export(
+    model: Annotated[str, typer.Option(help="A trained model's folder, or a Hub id.")],
+    output: Annotated[Path, typer.Option(help="A new or empty folder.")],
+    int8: Annotated[
+        bool, typer.Option("--int8", help="Quantise: a quarter of the size, and faster.")
+    ] = False,
+) -> None:
+    """Write a model as ONNX, to tag on a CPU without PyTorch or from another language."""
+    from bert_crf.deploy import onnx_export
+
+    onnx_export.export(model, output, int8=int8)
