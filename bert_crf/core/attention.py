@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import scaled_dot_product_attention
+from torch.nn.functional import pad, scaled_dot_product_attention
 from transformers import AttentionInterface, PreTrainedModel
 
 PACKED = "bert_crf_packed"
+SHAPE_STEP = 16
 # Encoders whose only links between tokens go through AttentionInterface, and whether their
 # positions start after the padding id. Any other encoder gets an ordinary padded batch.
 OFFSETS_POSITIONS = {
@@ -33,48 +35,79 @@ def max_tokens(config: Any) -> int:
     return min(config.max_position_embeddings - reserved, 512) - 2
 
 
+class Layout:
+    """A row's sequences, each padded to its width. Neighbours of equal width form one batch."""
+
+    def __init__(self, lengths: Sequence[int], widths: Sequence[int], device: torch.device) -> None:
+        self.batches = [(len(list(same)), width) for width, same in groupby(widths)]
+        places = np.concatenate([np.arange(width) for width in widths])
+        is_token = places < np.repeat(lengths, widths)
+        self.has_padding = not is_token.all()
+        self.is_token = torch.as_tensor(is_token, device=device)  # (padded,)
+        self.slots = torch.as_tensor(np.flatnonzero(is_token), device=device)  # (tokens,)
+        self.positions = torch.as_tensor(places[is_token], device=device)  # (tokens,)
+
+    def pad(self, values: Tensor) -> list[Tensor]:
+        """(tokens, ...) as batches of (count, width, ...)."""
+        if self.has_padding:
+            padded = values.new_zeros(len(self.is_token), *values.shape[1:])
+            values = padded.index_copy_(0, self.slots, values)
+        return self.split(values)
+
+    def split(self, padded: Tensor) -> list[Tensor]:
+        # One split, unlike many slices, costs a single copy in the backward pass.
+        parts = padded.split([count * width for count, width in self.batches])
+        return [part.unflatten(0, batch) for part, batch in zip(parts, self.batches, strict=True)]
+
+    def unpad(self, batches: Sequence[Tensor]) -> Tensor:
+        padded = torch.cat([batch.flatten(0, 1) for batch in batches])
+        return padded.index_select(0, self.slots) if self.has_padding else padded
+
+
 def encode_row(
     encoder: PreTrainedModel, input_ids: Tensor, lengths: Sequence[int], **per_token: Tensor
 ) -> Tensor:
     """Hidden states, (tokens, hidden), of sequences that lie end to end in ``input_ids``."""
-    config, device = encoder.config, input_ids.device
-    is_token = torch.arange(max(lengths)) < torch.tensor(lengths)[:, None]  # (sequences, longest)
-    slots = is_token.flatten().nonzero()[:, 0].to(device)
-    is_token = is_token.to(device)
-    inputs = {"input_ids": input_ids, **per_token}
-    if config._attn_implementation != PACKED:
-        padded = {name: _pad(values, slots, is_token) for name, values in inputs.items()}
-        states = encoder(**padded, attention_mask=is_token.long()).last_hidden_state
-        return states.flatten(0, 1)[slots]
+    config, inputs = encoder.config, {"input_ids": input_ids, **per_token}
+    is_packed = config._attn_implementation == PACKED
+    if not is_packed or not input_ids.is_cpu:
+        widths = [max(lengths)] * len(lengths)  # one batch: a GPU is bound by kernel launches
+    elif encoder.training:
+        # A CPU compiles a kernel for each new shape, and random batches would never repeat one.
+        if filler := -len(input_ids) % SHAPE_STEP:
+            inputs = {name: pad(values, (0, filler)) for name, values in inputs.items()}
+            lengths = [*lengths, filler]
+        widths = [length + -length % SHAPE_STEP for length in lengths]
+    else:
+        widths = list(lengths)
+    layout = Layout(lengths, widths, input_ids.device)
 
+    if not is_packed:
+        batch = {name: layout.pad(values)[0] for name, values in inputs.items()}
+        mask = layout.split(layout.is_token.long())[0]
+        return layout.unpad([encoder(**batch, attention_mask=mask).last_hidden_state])
     first_position = config.pad_token_id + 1 if OFFSETS_POSITIONS[config.model_type] else 0
-    inputs["position_ids"] = slots % is_token.shape[1] + first_position
+    inputs["position_ids"] = layout.positions + first_position
     row = {name: values[None] for name, values in inputs.items()}
-    return encoder(**row, row_layout=(lengths, slots, is_token)).last_hidden_state[0]
+    return encoder(**row, row_layout=layout).last_hidden_state[0, : len(input_ids)]
 
 
-def attend_by_length(query: Tensor, key: Tensor, value: Tensor, lengths: Sequence[int]) -> Tensor:
-    """No wasted arithmetic, for CPUs: neighbours of equal length form one batch."""
-    runs = [(len(list(same)), length) for length, same in groupby(lengths)]
-    sizes = [count * length for count, length in runs]
-    # One split, unlike many slices, costs a single copy in the backward pass.
-    parts = zip(runs, query.split(sizes), key.split(sizes), value.split(sizes), strict=True)
+def attend(query: Tensor, key: Tensor, value: Tensor, layout: Layout, *, fused: bool) -> Tensor:
+    """Attention inside each sequence, on states of (tokens, heads, d). ``query`` is scaled."""
     outputs = []
-    for run, *states in parts:
-        q, k, v = (s.unflatten(0, run).transpose(1, 2) for s in states)  # (count, heads, length, d)
-        # On short sequences plain products beat the CPU's fused kernel, threefold when training.
-        output = (q @ k.mT).softmax(dim=-1) @ v
-        outputs.append(output.transpose(1, 2).flatten(0, 1))
-    return torch.cat(outputs)
-
-
-def attend_padded(
-    query: Tensor, key: Tensor, value: Tensor, slots: Tensor, is_token: Tensor
-) -> Tensor:
-    """Few kernel launches, for GPUs of any age: only attention itself sees padding."""
-    q, k, v = (_pad(states, slots, is_token).transpose(1, 2) for states in (query, key, value))
-    output = scaled_dot_product_attention(q, k, v, is_token[:, None, None], scale=1.0)
-    return output.transpose(1, 2).flatten(0, 1).index_select(0, slots)
+    batches = zip(layout.split(layout.is_token), *map(layout.pad, (query, key, value)), strict=True)
+    for is_token, *states in batches:
+        q, k, v = (batch.transpose(1, 2) for batch in states)  # (count, heads, width, d)
+        is_key = is_token[:, None, None]
+        if fused:
+            output = scaled_dot_product_attention(q, k, v, is_key, scale=1.0)
+        else:
+            scores = q @ k.mT
+            if layout.has_padding:
+                scores += is_key.to(scores.dtype).log()
+            output = scores.softmax(dim=-1) @ v
+        outputs.append(output.transpose(1, 2))
+    return layout.unpad(outputs)
 
 
 def _packed_attention(
@@ -85,16 +118,9 @@ def _packed_attention(
     attention_mask: None,
     *,
     scaling: float,
-    row_layout: tuple[Sequence[int], Tensor, Tensor],
+    row_layout: Layout,
     **_: object,  # attention dropout among them: it costs time and gains no F1
 ) -> tuple[Tensor, None]:
-    lengths, slots, is_token = row_layout
     q, k, v = (states.squeeze(0).transpose(0, 1) for states in (query * scaling, key, value))
-    if query.is_cpu:
-        return attend_by_length(q, k, v, lengths)[None], None
-    return attend_padded(q, k, v, slots, is_token)[None], None
-
-
-def _pad(values: Tensor, slots: Tensor, is_token: Tensor) -> Tensor:
-    padded = values.new_zeros(is_token.numel(), *values.shape[1:])
-    return padded.index_copy_(0, slots, values).unflatten(0, is_token.shape)
+    # On short sequences, plain products beat a CPU's fused kernel.
+    return attend(q, k, v, row_layout, fused=not query.is_cpu)[None], None

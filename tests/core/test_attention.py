@@ -20,12 +20,14 @@ def encoder_of(model_type):
 
 
 @pytest.mark.parametrize("model_type", [*attention.OFFSETS_POSITIONS, "distilbert", "roformer"])
-def test_packed_equals_separate(model_type):
+@pytest.mark.parametrize("is_training", [False, True])
+def test_packed_equals_separate(model_type, is_training):
     encoder = encoder_of(model_type)
     lengths = [*LENGTHS, attention.max_tokens(encoder.config) + 2]
     ids = torch.randint(3, 50, (sum(lengths),))
     separate = torch.cat([encoder(own[None]).last_hidden_state[0] for own in ids.split(lengths)])
     attention.use_packed_attention(encoder)
+    encoder.training = is_training  # its dropout modules stay off
     is_packed = encoder.config._attn_implementation == attention.PACKED
     assert is_packed == (model_type in attention.OFFSETS_POSITIONS)
     assert_close(attention.encode_row(encoder, ids, lengths), separate, atol=1e-3, rtol=1e-3)
@@ -34,9 +36,10 @@ def test_packed_equals_separate(model_type):
 def test_the_gpu_attention_equals_the_cpu_attention():
     torch.manual_seed(0)
     states = [torch.randn(sum(LENGTHS), 2, 8, requires_grad=True) for _ in "qkv"]
-    is_token = torch.arange(max(LENGTHS)) < torch.tensor(LENGTHS)[:, None]
-    padded = attention.attend_padded(*states, is_token.flatten().nonzero()[:, 0], is_token)
-    by_length = attention.attend_by_length(*states, LENGTHS)
+    padded, by_length = (
+        attention.attend(*states, attention.Layout(LENGTHS, widths, "cpu"), fused=fused)
+        for widths, fused in [([max(LENGTHS)] * len(LENGTHS), True), (LENGTHS, False)]
+    )
     assert_close(padded, by_length)
     weights = torch.randn_like(padded)
     assert_close(*(torch.autograd.grad(out, states, weights) for out in (padded, by_length)))
