@@ -31,7 +31,7 @@ class ConstrainedCRF(torchcrf.CRF):
         if reduction == "none":
             rows = zip(emissions[:, None], tags[:, None], mask[:, None], strict=True)
             return torch.stack([self(*row) for row in rows])
-        divisors = {"sum": 1, "mean": len(mask), "token_mean": mask.sum()}
+        divisors = {"sum": 1, "mean": len(mask), "token_mean": int(mask.sum())}
         if reduction not in divisors:
             raise ValueError(f"invalid reduction: {reduction}")
 

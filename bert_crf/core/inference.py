@@ -35,7 +35,7 @@ def make_decoder(
     @torch.inference_mode()
     def emit(sequences: Sequence[Ints]) -> list[Floats]:
         lengths = [len(sequence) for sequence in sequences]
-        emissions = {}
+        emissions: dict[int, Floats] = {}
         for row in fill_rows(np.argsort(lengths, kind="stable").tolist(), lengths, budget):
             input_ids = torch.from_numpy(np.concatenate([sequences[index] for index in row]))
             sizes = [lengths[index] for index in row]

@@ -24,7 +24,7 @@ class BertCrfConfig(PreTrainedConfig):
         *,
         backbone: dict[str, Any],  # the encoder's own config
         types: list[str],
-        window: int,  # the most tokens encoded together
+        window: int,  # the most tokens encoded together in prediction
         bilstm: int = 0,  # hidden units in each direction
         crf_temperature: float = 1.0,  # divides every score of the CRF
         started_from: str | None = None,  # the base model's Hub id; never a path

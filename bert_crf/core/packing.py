@@ -9,7 +9,7 @@ import numpy as np
 from .chain import Ints
 
 # The least context that a token has on each side, where its text has that much.
-MARGIN = 32
+MARGIN = 16
 
 
 @dataclass(frozen=True, slots=True)

@@ -62,10 +62,10 @@ class TextEncoder:
         if read_config(folder).get("model_type") == MODEL_TYPE:
             return cls(stock)
         # Without added tokens, a literal [SEP] in the text stays text.
-        plain = {"added_tokens": [], "truncation": None, "padding": None}
+        plain: dict[str, object] = {"added_tokens": [], "truncation": None, "padding": None}
         tokenizer = Tokenizer.from_str(json.dumps(json.loads(stock.to_str()) | plain))
         vocab = tokenizer.get_vocab()
-        steps = [] if "A" in vocab else [normalizers.Lowercase()]
+        steps: list[normalizers.Normalizer] = [] if "A" in vocab else [normalizers.Lowercase()]
         if characters and "的" in vocab:
             _split_into_characters(tokenizer, vocab)
             steps = [*_folding(vocab), *steps]
@@ -118,7 +118,7 @@ def _split_into_characters(tokenizer: Tokenizer, vocab: dict[str, int]) -> None:
     tokenizer.pre_tokenizer = pre_tokenizers.Split(Regex(r"[\s\S]"), "isolated")
 
 
-def _folding(vocab: dict[str, int]) -> list[normalizers.Normalizer]:
+def _folding(vocab: dict[str, int]) -> list[normalizers.Replace]:
     steps = [normalizers.Replace(Regex(INVISIBLE), ""), normalizers.Replace(Regex(r"\s"), " ")]
     for target, sources in LOOK_ALIKES.items():
         missing = "".join(source for source in sources if source not in vocab)

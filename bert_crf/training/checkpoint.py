@@ -13,6 +13,8 @@ from torch import Tensor
 from bert_crf.core.errors import UserError
 from bert_crf.core.files import FORMAT_VERSION
 
+BEST = "best.safetensors"
+
 
 @dataclass
 class Position:
@@ -26,18 +28,27 @@ class Position:
 @dataclass(frozen=True)
 class Checkpoint:
     path: Path
-    draft: Path
+    scratch: Path  # a folder on the same disk
     inputs: dict[str, Any]  # of this run
+
+    def keep_best(self, weights: dict[str, Tensor]) -> None:
+        """The best weights wait on disk, where they cost no memory."""
+        save_file(weights, self.scratch / BEST)
+
+    def best(self) -> dict[str, Tensor]:
+        return load_file(self.scratch / BEST) if (self.scratch / BEST).exists() else {}
 
     def saved_inputs(self) -> dict[str, Any] | None:
         return self._header()["inputs"] if self.path.exists() else None
 
     def save(self, position: Position, groups: dict[str, dict[str, Tensor]]) -> None:
         header = {"format_version": FORMAT_VERSION, "inputs": self.inputs, **asdict(position)}
+        groups = groups | {"best": self.best()}
         tensors = {f"{g}/{name}": t for g, group in groups.items() for name, t in group.items()}
-        save_file(tensors, self.draft, {"run": json.dumps(header)})
-        flush_to_disk(self.draft)
-        self.draft.replace(self.path)
+        draft = self.scratch / self.path.name
+        save_file(tensors, draft, {"run": json.dumps(header)})
+        flush_to_disk(draft)
+        draft.replace(self.path)
 
     def load(self) -> tuple[Position, dict[str, dict[str, Tensor]]]:
         header = self._header()

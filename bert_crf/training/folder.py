@@ -26,7 +26,7 @@ class RunFolder:
         self._checkpoint = self._state / "checkpoint.safetensors"
 
     def checkpoint(self, inputs: dict[str, Any]) -> Checkpoint:
-        return Checkpoint(self._checkpoint, self._scratch / self._checkpoint.name, inputs)
+        return Checkpoint(self._checkpoint, self._scratch, inputs)
 
     @contextmanager
     def locked(self) -> Iterator[None]:

@@ -7,6 +7,7 @@ from typing import Any
 
 import yaml
 
+from bert_crf.core.errors import UserError
 from bert_crf.core.spans import Example
 from bert_crf.corpus import OutputFormat, Record, open_output, write
 from bert_crf.tagger import Tagger
@@ -34,6 +35,8 @@ def fold_taggers(
 
 def _settings(model_folder: Path) -> dict[str, Any]:
     path = model_folder / "training.yaml"
-    saved = yaml.safe_load(path.read_bytes()) if path.exists() else {}
+    if not path.exists():
+        raise UserError("--folds needs the folder that training wrote, with its training.yaml")
+    saved = yaml.safe_load(path.read_bytes())
     saved.get("train", {}).pop("trackers", None)
     return {key: saved[key] for key in ("seed", "model", "train") if key in saved}

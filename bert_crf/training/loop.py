@@ -25,7 +25,6 @@ class Loop:
         self.stepper, self.checkpoint = stepper, checkpoint
         self.accelerator, self.metric = stepper.accelerator, stepper.objective.metric
         self.position = Position()
-        self.best: dict[str, torch.Tensor] = {}
         self.saved_at = time.monotonic()
 
     def run(self, *, resume: bool) -> list[dict[str, Any]]:
@@ -53,7 +52,8 @@ class Loop:
                         raise KeyboardInterrupt
                     if self._is_done():
                         break
-        self.stepper.objective.model.load_state_dict(self.best, strict=False)
+        self.accelerator.wait_for_everyone()
+        self.stepper.objective.model.load_state_dict(self.checkpoint.best(), strict=False)
         return position.history
 
     def _agree(self, loss: torch.Tensor, *flags: bool) -> list[Any]:
@@ -80,9 +80,8 @@ class Loop:
             {"step": position.step, "epoch": epoch, "loss": loss, self.metric: value}
         )
         position.batch, position.loss_sum = 0, 0.0
-        if not self._epochs_since_best():
-            self.best.clear()  # first, so that two copies never coexist
-            self.best |= {name: weight.to("cpu", copy=True) for name, weight in averaged.items()}
+        if not self._epochs_since_best() and self.accelerator.is_main_process:
+            self.checkpoint.keep_best(averaged)
         self.accelerator.log({f"dev/{self.metric}": value}, step=position.step)
         logger.info("Epoch %d: loss %.4f, dev %s %.4f", epoch, loss, self.metric, value)
 
@@ -106,13 +105,14 @@ class Loop:
         if self.accelerator.is_main_process:
             if scaler := self.accelerator.scaler:
                 self.position.scaler = scaler.state_dict()
-            self.checkpoint.save(self.position, self.stepper.state() | {"best": self.best})
+            self.checkpoint.save(self.position, self.stepper.state())
         self.accelerator.wait_for_everyone()
         self.saved_at = time.monotonic()
 
     def _resume(self) -> None:
         self.position, groups = self.checkpoint.load()
-        self.best = {name: weight.clone() for name, weight in groups.pop("best", {}).items()}
+        if (best := groups.pop("best", None)) and self.accelerator.is_main_process:
+            self.checkpoint.keep_best(best)
         self.stepper.restore(groups)
         if self.accelerator.scaler and self.position.scaler:
             self.accelerator.scaler.load_state_dict(self.position.scaler)

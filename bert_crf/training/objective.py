@@ -46,6 +46,6 @@ class Objective(nn.Module, ABC, Generic[Sample]):
         """Whether a parameter of the model is new, and so learns at the higher rate."""
         return False
 
-    def joined(self, arrays: Sequence[np.ndarray]) -> Tensor:
+    def row(self, arrays: Sequence[np.ndarray]) -> Tensor:
         """The arrays end to end, on the model's device."""
         return torch.from_numpy(np.concatenate(arrays)).to(self.model.device)

@@ -172,16 +172,16 @@ class Pretraining(Objective[Masked]):
         """Logits and labels: of the chosen tokens only, and of each pair of sentences."""
         lengths = [len(sample) for sample in samples]
         ids, segments = (
-            self.joined([s.ids for s in samples]),
-            self.joined([s.segments for s in samples]),
+            self.row([s.ids for s in samples]),
+            self.row([s.segments for s in samples]),
         )
         states = encode_row(model.bert, ids, lengths, token_type_ids=segments)
-        words = model.cls.predictions(states[self.joined([s.is_chosen for s in samples])])
-        firsts = self.joined([np.cumsum([0, *lengths[:-1]])])
+        words = model.cls.predictions(states[self.row([s.is_chosen for s in samples])])
+        firsts = self.row([np.cumsum([0, *lengths[:-1]])])
         sentences = model.cls.seq_relationship(model.bert.pooler(states[firsts, None]))
         return [
-            (words.float(), self.joined([s.targets for s in samples])),
-            (sentences.float(), self.joined([np.array([int(s.is_random) for s in samples])])),
+            (words.float(), self.row([s.targets for s in samples])),
+            (sentences.float(), self.row([np.array([int(s.is_random) for s in samples])])),
         ]
 
 

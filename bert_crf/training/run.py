@@ -36,6 +36,10 @@ INCIDENTAL = (
 
 class Prepared(Protocol):
     @property
+    def rows(self) -> Path:
+        """The encoded corpus."""
+
+    @property
     def digests(self) -> dict[str, str]:
         """A hash of the content behind each config key that names data."""
 
@@ -55,9 +59,11 @@ def run(config: C, prepare: Callable[[C], P], build: Callable[[C, P], Objective[
             stack.enter_context(folder.locked())
         inputs = _inputs(config, data)
         action = on_main(lambda: folder.decide(inputs, overwrite=config.overwrite))
+        if not folder.checkpoint(inputs).scratch.is_dir() or not data.rows.exists():
+            raise UserError("output_dir and HF_HOME must be on a disk that all machines share")
         if action == "finished":
             logger.info("%s is already finished; overwrite=true trains it again.", folder.path)
-            return json.loads((folder.path / "metrics.json").read_bytes())
+            return on_main(lambda: json.loads((folder.path / "metrics.json").read_bytes()))
 
         keep_freed_memory()
         torch.manual_seed(config.seed)

@@ -19,7 +19,7 @@ ConfigLike = RunConfig | Mapping[str, Any] | str | Path | None
 def load_config(schema: type[C], given: ConfigLike, overrides: Sequence[str] = ()) -> C:
     if isinstance(given, schema) and not overrides:
         return given
-    values = {"data": {}} | (
+    values: dict[str, Any] = {"data": {}} | (
         _read(Path(given)) if isinstance(given, str | Path) else dict(given or {})
     )
     for override in overrides:
@@ -41,7 +41,7 @@ def plain_values(config: RunConfig) -> dict[str, Any]:
 
 def dotted(values: Mapping[str, Any]) -> dict[str, Any]:
     """``{"train": {"epochs": 3}}`` as ``{"train.epochs": 3}``."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in values.items():
         is_section = isinstance(value, dict)
         flat |= {f"{name}.{k}": v for k, v in value.items()} if is_section else {name: value}

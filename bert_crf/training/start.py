@@ -1,5 +1,6 @@
 """The model that a run starts from: an encoder with a new head, or one of our own models."""
 
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -12,6 +13,9 @@ from bert_crf.core.loading import load_model, load_weights
 from bert_crf.core.model import BertCrfConfig, BertCrfModel
 from bert_crf.core.tokens import TextEncoder
 from bert_crf.training.config import Encoder, TaggerModel
+
+# On paragraphs, windows of this many tokens score better than the 510 that BERT can take.
+PREDICTION_WINDOW = 254
 
 
 def text_encoder_for(settings: Encoder, is_chinese: bool) -> TextEncoder:
@@ -44,8 +48,10 @@ def backbone_config(settings: Encoder) -> Any:
 def starting_model(settings: TaggerModel, types: list[str]) -> BertCrfModel:
     backbone = backbone_config(settings)
     described = {k: v for k, v in backbone.to_diff_dict().items() if k != "_name_or_path"}
-    window = max_tokens(backbone)
+    window = min(max_tokens(backbone), PREDICTION_WINDOW)
     config = BertCrfConfig(backbone=described, types=types, window=window, bilstm=settings.bilstm)
+    if not Path(settings.encoder).expanduser().is_dir():  # runs/my looks like a Hub id
+        config.started_from = settings.encoder
     parent = None
     if read_config(model_folder(settings.encoder, ["config.json"]))["model_type"] == MODEL_TYPE:
         parent = load_model(model_folder(settings.encoder, ["config.json", "model.safetensors"]))

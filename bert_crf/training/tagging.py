@@ -111,8 +111,7 @@ class Tagging(Objective[Labelled]):
         self.rows, lengths = open_rows(data.rows)
         self.lengths = lengths + 2
         self.model = starting_model(config.model, data.types)
-        if not Path(config.model.encoder).expanduser().is_dir():  # runs/my looks like a Hub id
-            self.model.config.started_from = config.model.encoder
+        self.window = max_tokens(self.model.encoder.config)
 
     def samples(self, items: list[int], rng: np.random.Generator) -> list[Labelled]:
         rows = self.rows[items]
@@ -120,18 +119,18 @@ class Tagging(Objective[Labelled]):
         samples = list(map(Labelled, rows["ids"], masks))
         # Some sentences are run together, or whole paragraphs would be a surprise at prediction.
         count = rng.binomial(len(samples), self.config.train.joined)
-        groups = fill_rows(range(count), [len(s) for s in samples], self.model.config.window)
+        groups = fill_rows(range(count), [len(s) for s in samples], self.window)
         return [*(_concatenated([samples[i] for i in group]) for group in groups), *samples[count:]]
 
     def forward(self, share: Sequence[Labelled], step: Sequence[Labelled]) -> Tensor:
-        encoder, size = self.data.text_encoder, self.model.config.window
-        windows = cut_windows((s.ids for s in share), size, encoder.cls_id, encoder.sep_id)
-        emissions = self.model(self.joined(windows.sequences), [len(s) for s in windows.sequences])
-        emissions = emissions.index_select(0, self.joined([windows.keep]))  # (tokens, tags)
+        encoder = self.data.text_encoder
+        windows = cut_windows((s.ids for s in share), self.window, encoder.cls_id, encoder.sep_id)
+        emissions = self.model(self.row(windows.sequences), [len(s) for s in windows.sequences])
+        emissions = emissions.index_select(0, self.row([windows.keep]))  # (tokens, tags)
         return self.loss(emissions, share, windows) / sum(map(len, step))
 
     def loss(self, emissions: Tensor, share: Sequence[Labelled], windows: Windows) -> Tensor:
-        allowed = self.joined([sample.allowed for sample in share])
+        allowed = self.row([sample.allowed for sample in share])
         return self.model.crf.loss(emissions, [len(sample) for sample in share], allowed)
 
     def is_head(self, parameter_name: str) -> bool:
