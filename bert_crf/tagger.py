@@ -62,8 +62,9 @@ class Tagger:
         if isinstance(entries, str | Path):
             entries = read_phrases(Path(entries), self.types, encoding)
         elif unknown := set(entries.values()) - {*self.types, "O"}:
-            raise UserError(f"unknown type {min(unknown)!r}; use {', '.join(self.types)}, O.")
-        self._dictionary = Dictionary(entries.items(), force=force)
+            raise UserError(f"unknown type {unknown.pop()!r}; use {', '.join(self.types)}, O.")
+        checked = ((_checked_text(phrase), label) for phrase, label in entries.items())
+        self._dictionary = Dictionary(checked, force=force)
 
     @property
     def types(self) -> list[str]:
@@ -77,7 +78,7 @@ class Tagger:
         self, texts: str | Iterable[str], *, min_score: float = 0
     ) -> list[Entity] | list[list[Entity]]:
         """The entities of one text, or of each of several."""
-        if isinstance(texts, str):
+        if isinstance(texts, str) or not isinstance(texts, Iterable):
             return self.predict([texts], min_score=min_score)[0]
         return [
             [entity for entity in entities if entity.score >= min_score]
@@ -118,5 +119,7 @@ def _torch_decoder(folder: Path, device: str | None, precision: "Precision") -> 
     from bert_crf.core.inference import make_decoder
     from bert_crf.core.loading import load_model
 
+    if str(device or "cpu").partition(":")[0] not in ("cpu", best_device().type):
+        raise UserError(f"PyTorch finds no {device} device here; leave device out")
     model = load_model(folder).to(device or best_device())
     return make_decoder(model, TextEncoder.load(folder), precision)

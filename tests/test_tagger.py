@@ -89,11 +89,20 @@ def test_a_model_with_missing_weights_is_refused(tiny_model, tmp_path):
         Tagger.from_pretrained(folder)
 
 
-def test_a_newer_format_is_refused(tiny_model, tmp_path):
-    config = json.loads((tiny_model / "config.json").read_text("utf-8"))
-    (tmp_path / "config.json").write_text(json.dumps(config | {"format_version": 99}))
-    with pytest.raises(UserError, match="upgrade"):
-        Tagger.from_pretrained(tmp_path)
+@pytest.mark.parametrize(
+    ("change", "message"), [({"format_version": 99}, "upgrade"), ({"types": ["A"]}, "not describe")]
+)
+def test_a_config_that_does_not_fit_is_refused(tiny_model, tmp_path, change, message):
+    path = shutil.copytree(tiny_model, tmp_path / "model") / "config.json"
+    path.write_text(json.dumps(json.loads(path.read_text("utf-8")) | change))
+    with pytest.raises(UserError, match=message):
+        Tagger.from_pretrained(path.parent)
+
+
+@pytest.mark.parametrize("options", [{"precision": "bf16"}, {"device": "abacus"}], ids=str)
+def test_a_bad_option_is_named(tiny_model, options):
+    with pytest.raises(UserError, match=next(iter(options))):
+        Tagger.from_pretrained(tiny_model, **options)
 
 
 def test_stock_token_classification_refuses_the_checkpoint(tiny_model):

@@ -1,7 +1,5 @@
 """The ``bert-crf`` command."""
 
-import logging
-import os
 import sys
 
 import typer
@@ -16,6 +14,7 @@ from bert_crf.cli.review import review
 from bert_crf.cli.serve import serve
 from bert_crf.cli.train import distill, pretrain, train
 from bert_crf.core.errors import UserError
+from bert_crf.logs import show_logs
 
 app = typer.Typer(
     help="Train and run a Chinese named-entity recogniser: BERT, a linear layer and a CRF.",
@@ -38,10 +37,7 @@ app.command()(push)
 
 def main(*command: str) -> None:
     """Run the command line; ``train.py`` and ``predict.py`` pass their command's name."""
-    logger = logging.getLogger("bert_crf")
-    logger.addHandler(logging.StreamHandler())
-    logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
-    logger.propagate = False
+    show_logs()
     try:
         app([*command, *sys.argv[1:]], prog_name="bert-crf")
     except (UserError, OSError) as error:

@@ -71,7 +71,9 @@ def encode_row(
     config, inputs = encoder.config, {"input_ids": input_ids, **per_token}
     is_packed = config._attn_implementation == PACKED
     if not is_packed or not input_ids.is_cpu:
-        widths = [max(lengths)] * len(lengths)  # one batch: a GPU is bound by kernel launches
+        # Powers of two: few batches, since a GPU is bound by kernel launches, and bounded padding.
+        longest = max(lengths)
+        widths = [min(max(32, 1 << (length - 1).bit_length()), longest) for length in lengths]
     elif encoder.training:
         # A CPU compiles a kernel for each new shape, and random batches would never repeat one.
         if filler := -len(input_ids) % SHAPE_STEP:
@@ -83,9 +85,12 @@ def encode_row(
     layout = Layout(lengths, widths, input_ids.device)
 
     if not is_packed:
-        batch = {name: layout.pad(values)[0] for name, values in inputs.items()}
-        mask = layout.split(layout.is_token.long())[0]
-        return layout.unpad([encoder(**batch, attention_mask=mask).last_hidden_state])
+        masks, padded = layout.split(layout.is_token.long()), map(layout.pad, inputs.values())
+        states = [
+            encoder(**dict(zip(inputs, batch, strict=True)), attention_mask=mask).last_hidden_state
+            for mask, *batch in zip(masks, *padded, strict=True)
+        ]
+        return layout.unpad(states)
     first_position = config.pad_token_id + 1 if OFFSETS_POSITIONS[config.model_type] else 0
     inputs["position_ids"] = layout.positions + first_position
     row = {name: values[None] for name, values in inputs.items()}

@@ -35,15 +35,17 @@ class ConstrainedCRF(torchcrf.CRF):
         if reduction not in divisors:
             raise ValueError(f"invalid reduction: {reduction}")
 
+        given, device = emissions, _float64_device(emissions)
+        emissions, tags, mask = emissions.to(device), tags.to(device), mask.to(device)
         lengths = mask.sum(dim=1)  # (chains,)
         packed, path = emissions[mask].double(), tags[mask]  # (positions, tags), (positions,)
-        start, between, end = self._constrained()
+        start, between, end = self._constrained(device)
         moves = mask[:, 1:]
         score = packed.gather(1, path[:, None]).sum() + start[tags[:, 0]].sum()
         score = score + between[tags[:, :-1][moves], tags[:, 1:][moves]].sum()
         score = score + end[path[lengths.cumsum(0) - 1]].sum()
         likelihood = (score - self.log_partition(packed, lengths.tolist())) / divisors[reduction]
-        return likelihood.to(torch.promote_types(emissions.dtype, torch.float32))
+        return _like(given, likelihood)
 
     def decode(self, emissions: Tensor, mask: Tensor | None = None) -> list[list[int]]:
         mask = self._checked_mask(emissions, None, mask)
@@ -53,7 +55,8 @@ class ConstrainedCRF(torchcrf.CRF):
     def loss(self, emissions: Tensor, lengths: Sequence[int], allowed: Tensor) -> Tensor:
         """Minus the log-probability of all the paths that keep to ``allowed``, over a row."""
         agreeing = emissions.masked_fill(~allowed, -torch.inf)
-        return self.log_partition(emissions, lengths) - self.log_partition(agreeing, lengths)
+        everything, agreed = (self.log_partition(e, lengths) for e in (emissions, agreeing))
+        return _like(emissions, everything - agreed)
 
     def cross_entropy(self, emissions: Tensor, target: Chains) -> Tensor:
         """Minus the log-probability of a path, on average over the paths of ``target``."""
@@ -61,18 +64,14 @@ class ConstrainedCRF(torchcrf.CRF):
         counts = (target.marginals, moves.start, moves.between, moves.end)
         scores = (emissions, self.start_transitions, self.transitions, self.end_transitions)
         expected = sum((s * s.new_tensor(c)).sum() for s, c in zip(scores, counts, strict=True))
-        return self.log_partition(emissions, target.lengths.tolist()) - expected
+        return _like(emissions, self.log_partition(emissions, target.lengths.tolist())) - expected
 
     def log_partition(self, emissions: Tensor, lengths: Sequence[int]) -> Tensor:
         """The sum over chains that lie end to end in ``emissions``, (positions, tags)."""
-        start, between, end = self._constrained()
-        use_tree = (
-            emissions.is_cuda
-            and self.num_tags <= MAX_TREE_TAGS
-            and _spread(emissions) + _spread(between) < SAFE_SPREAD
-        )
-        if use_tree:
-            return tree_log_partition(emissions.double(), lengths, start, between, end)
+        if emissions.is_cuda and self.num_tags <= MAX_TREE_TAGS:
+            start, between, end = self._constrained(emissions.device)
+            if _spread(emissions) + _spread(between) < SAFE_SPREAD:
+                return tree_log_partition(emissions.double(), lengths, start, between, end)
         return _SweptLogPartition.apply(emissions.cpu(), lengths, *self._constrained("cpu"))
 
     def tables(self) -> Transitions:
@@ -80,7 +79,7 @@ class ConstrainedCRF(torchcrf.CRF):
         learnt = (self.start_transitions, self.transitions, self.end_transitions)
         return self.tag_set.constrain(*map(_to_numpy, learnt))
 
-    def _constrained(self, device: str | None = None) -> list[Tensor]:
+    def _constrained(self, device: torch.device | str) -> list[Tensor]:
         learnt = (self.start_transitions, self.transitions, self.end_transitions)
         legal = (self.tag_set.may_start, self.tag_set.may_follow, self.tag_set.may_end)
         moved = [scores.to(device).double() for scores in learnt]
@@ -131,6 +130,14 @@ class _SweptLogPartition(torch.autograd.Function):
         counts = (ctx.chains.marginals, moves.start, moves.between, moves.end)
         of_emissions, *of_tables = (torch.from_numpy(count * grad.item()) for count in counts)
         return of_emissions, None, *of_tables
+
+
+def _float64_device(emissions: Tensor) -> torch.device | str:
+    return emissions.device if emissions.is_cuda else "cpu"  # Apple's GPUs have no float64
+
+
+def _like(emissions: Tensor, result: Tensor) -> Tensor:
+    return result.to(torch.promote_types(emissions.dtype, torch.float32)).to(emissions.device)
 
 
 def _spread(scores: Tensor) -> Tensor:

@@ -1,5 +1,6 @@
 """Phrases whose type is known beforehand, as spans for the decoder to pin."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 import ahocorasick
@@ -8,6 +9,7 @@ from .spans import Entity, Span, without_overlaps
 
 # An entity more likely than all its alternatives together.
 SURE = 0.5
+LATIN_PAIR = re.compile("[0-9A-Za-zÀ-ÖØ-öø-ɏ０-９Ａ-Ｚａ-ｚ]{2}")
 
 
 class Dictionary:
@@ -42,5 +44,4 @@ class Dictionary:
 
 
 def _is_inside_word(text: str, cut: int) -> bool:
-    pair = text[max(0, cut - 1) : cut + 1]
-    return len(pair) == 2 and pair.isascii() and pair.isalnum()
+    return cut > 0 and LATIN_PAIR.match(text, cut - 1) is not None

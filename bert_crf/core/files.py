@@ -1,6 +1,7 @@
 """Where a model's files are, and what its ``config.json`` says."""
 
 import json
+import os
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -52,10 +53,10 @@ def read_config(folder: Path) -> dict[str, Any]:
     if not path.is_file():
         raise UserError(f"{folder} holds no model: config.json is missing")
     try:
-        config = json.loads(path.read_bytes())
+        config = {"model_type": "bert"} | json.loads(path.read_bytes())  # early BERTs name none
         path = folder / SHARDS
         shards = json.loads(path.read_bytes()) if path.is_file() else {}
-    except ValueError as error:
+    except (TypeError, ValueError) as error:
         raise UserError(f"{path}: damaged ({error}); copy or download it again") from error
     if config.get("model_type") == MODEL_TYPE and config["format_version"] > FORMAT_VERSION:
         raise UserError(f"{folder} was saved by a newer bert-crf; upgrade to open it")
@@ -75,3 +76,8 @@ def read_tagger_config(folder: Path) -> dict[str, Any]:
             "bert-crf train data.train=FILE model.encoder=NAME output_dir=runs/my"
         )
     return config
+
+
+def flush_to_disk(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())

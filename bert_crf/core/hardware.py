@@ -2,9 +2,11 @@
 
 import ctypes
 import platform
-from typing import Literal
+from typing import Literal, get_args
 
 import torch
+
+from .errors import UserError
 
 Precision = Literal["auto", "float32", "bfloat16", "float16"]
 
@@ -15,6 +17,8 @@ def best_device() -> torch.device:
 
 def choose_dtype(precision: Precision, device: torch.device) -> torch.dtype:
     """Half precision only where the hardware has it: emulated, it is slower than float32."""
+    if precision not in get_args(Precision):
+        raise UserError(f"precision must be one of {', '.join(get_args(Precision))}")
     if precision != "auto":
         return getattr(torch, precision)
     if device.type == "cuda":

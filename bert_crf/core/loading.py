@@ -32,11 +32,14 @@ def load_weights(
                 name,
                 dtype=torch.float32,
                 output_loading_info=True,
+                ignore_mismatched_sizes=True,  # to refuse them below, in fewer words
                 trust_remote_code=False,
                 **options,
             )
-    except (OSError, SafetensorError) as error:
-        raise UserError(f"{name}: the weights cannot be loaded: {error}") from error
+    except (OSError, SafetensorError, TypeError) as error:
+        raise UserError(f"{name}: the model cannot be loaded: {error}") from error
+    if report["mismatched_keys"]:
+        raise UserError(f"{name}: config.json does not describe these weights; copy both again")
     missing = [key for key in report["missing_keys"] if not any(part in key for part in optional)]
     if missing:
         raise UserError(f"{name}: {len(missing)} weights are missing, such as {min(missing)}")

@@ -23,12 +23,14 @@ def cleaned(
 ) -> Iterator[Example]:
     """With spans renamed, trimmed of white space, free of repeats and sorted."""
     types: set[str] = set()
+    unused, file = set(rename), ""
     for example in examples:
         check_text(example.text, example.place)
         spans = set()
         for span in example.spans:
             name = " ".join(span.label.split())
             label = rename.get(name, name)
+            unused.discard(name)
             if label in (None, "O"):
                 continue
             if label not in types and label != UNKNOWN:
@@ -38,7 +40,9 @@ def cleaned(
                 if trimmed in spans:
                     notes.add("repeated spans, kept once", example.place)
                 spans.add(trimmed)
-        yield Example(example.text, tuple(sorted(spans)), example.file, example.line)
+        yield Example(example.text, tuple(sorted(spans)), file := example.file, example.line)
+    for name in sorted(unused):
+        notes.add(f"files without the type {name!r} that data.rename names", f"{file}:1")
 
 
 def _check_type(label: str, count: int, place: str) -> None:

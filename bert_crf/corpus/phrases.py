@@ -27,4 +27,6 @@ def read_phrases(path: Path, types: Collection[str], encoding: str = "utf-8") ->
             phrase = phrase[1:-1].replace('""', '"').strip()
         if phrases.setdefault(phrase, known[label]) != label:
             raise source.error(number, f"{shown(phrase)} is already a {phrases[phrase]}; keep one.")
+    if not phrases:
+        raise source.error(1, "found no entry. Write a phrase, a tab and a type on each line.")
     return phrases

@@ -117,7 +117,7 @@ def _columns(record: Record, losses: Notes, place: str) -> str:
     for _ in range(len(record.spans) - len(kept)):
         losses.add("nested or overlapping spans, dropped", place)
     tags = ["O"] * len(text)
-    for span in kept:
+    for span in sorted(kept, key=lambda span: span.label != UNKNOWN):  # labels come last
         label = re.sub(f"[{NOT_IN_TYPES}]", "_", span.label)
         if label != span.label:
             losses.add("types with spaces or separators, written with underscores", place)

@@ -1,7 +1,6 @@
 """Writes an export's folder: whole and checked against its source, or not at all."""
 
 import logging
-import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +11,7 @@ import numpy as np
 
 from bert_crf.core.decoder import Decoder
 from bert_crf.core.errors import UserError
-from bert_crf.core.files import model_folder, read_tagger_config
+from bert_crf.core.files import flush_to_disk, model_folder, read_tagger_config
 from bert_crf.core.tokens import TextEncoder
 from bert_crf.deploy.onnx_folder import ONNX_FILE, is_export, load_decoder, save_transitions
 from bert_crf.deploy.onnx_session import needing_export_extra
@@ -88,8 +87,7 @@ def _appearing_whole(output: Path) -> Iterator[Path]:
             draft.mkdir()
             yield draft
             for path in draft.iterdir():
-                with path.open("rb+") as file:
-                    os.fsync(file.fileno())
+                flush_to_disk(path)
             draft.rename(target)  # fails if files have appeared there meanwhile
     except OSError as error:
         reason = error.strerror or error

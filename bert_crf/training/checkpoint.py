@@ -1,7 +1,6 @@
 """An unfinished run's state: one safetensors file, replaced atomically."""
 
 import json
-import os
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from bert_crf.core.errors import UserError
-from bert_crf.core.files import FORMAT_VERSION
+from bert_crf.core.files import FORMAT_VERSION, flush_to_disk
 
 BEST = "best.safetensors"
 
@@ -67,8 +66,3 @@ class Checkpoint:
         if header["format_version"] > FORMAT_VERSION:
             raise UserError(f"{self.path} was saved by a newer bert-crf; upgrade to resume it")
         return header
-
-
-def flush_to_disk(path: Path) -> None:
-    with path.open("rb+") as file:
-        os.fsync(file.fileno())

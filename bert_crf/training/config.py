@@ -18,6 +18,7 @@ def _as_list(value: object) -> object:
     return [] if value is None else value if isinstance(value, list) else [value]
 
 
+Folder = Annotated[Path, BeforeValidator(str), AfterValidator(Path.expanduser)]
 Count = Annotated[int, BeforeValidator(_not_boolean), Field(gt=0)]
 Whole = Annotated[int, BeforeValidator(_not_boolean), Field(ge=0, lt=2**63)]
 Rate = Annotated[float, BeforeValidator(_not_boolean), Field(gt=0, allow_inf_nan=False)]
@@ -108,7 +109,7 @@ class Hub(Section):
 class RunConfig(Section):
     """What tagging, distilling and pre-training have in common."""
 
-    output_dir: Annotated[Path, AfterValidator(Path.expanduser)] = Path("runs/model")
+    output_dir: Folder = Path("runs/model")
     overwrite: bool = False
     seed: Whole = 0
     data: TextData

@@ -1,6 +1,5 @@
 """Training a smaller tagger on a larger one's CRF marginals."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -34,13 +33,11 @@ def prepare(config: DistillConfig) -> TaggingData:
     types = read_tagger_config(folder)["types"]
     if extra := set(splits.types) - set(types):
         raise UserError(f"data.train has the type {min(extra)}, which the teacher lacks")
-    with (folder / "model.safetensors").open("rb") as weights:
-        digests = splits.digests | {
-            "teacher": hashlib.file_digest(weights, "sha256").hexdigest()[:16],
-            "data.unlabelled": digest(example.text for example in _unlabelled(config, splits)),
-        }
-    splits = replace(splits, types=types, digests=digests)
-    return encode(_as_tagging(config), splits, _unlabelled(config, splits))
+    content = digest(example.text for example in _unlabelled(config, splits))
+    splits = replace(splits, types=types, digests=splits.digests | {"data.unlabelled": content})
+    data = encode(_as_tagging(config), splits, _unlabelled(config, splits))
+    data.digests["teacher"] = data.digests.pop("model.encoder")
+    return data
 
 
 class Distilling(Tagging):

@@ -3,18 +3,19 @@
 import json
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, Literal
 
 from filelock import FileLock, Timeout
 
 from bert_crf.core.errors import UserError
-from bert_crf.core.files import PENDING
-from bert_crf.training.checkpoint import Checkpoint, flush_to_disk
+from bert_crf.core.files import PENDING, flush_to_disk
+from bert_crf.training.checkpoint import Checkpoint
 
 INPUTS = "inputs.json"
-OWN_FILES = ("config.json", "model.safetensors", "tokenizer.json", "metrics.json", "README.md")
+MODEL_FILES = ("config.json", "model.safetensors", "tokenizer.json", "metrics.json")
+OWN_FILES = (*MODEL_FILES, "README.md", "training.yaml", INPUTS)
 
 
 class RunFolder:
@@ -51,14 +52,17 @@ class RunFolder:
     def decide(
         self, inputs: dict[str, Any], *, overwrite: bool
     ) -> Literal["start", "resume", "finished"]:
-        unfinished = self.checkpoint(inputs).saved_inputs()
+        unfinished = None
+        with suppress(UserError) if overwrite else nullcontext():  # a damaged checkpoint
+            unfinished = self.checkpoint(inputs).saved_inputs()
         if unfinished == inputs:
             return "resume"
         if overwrite:
             return "start"
-        record = self.path / INPUTS
-        finished = json.loads(record.read_bytes()) if record.exists() else None
-        if finished == inputs and (self.path / "model.safetensors").exists():
+        finished = None
+        with suppress(FileNotFoundError, ValueError):
+            finished = json.loads((self.path / INPUTS).read_bytes())
+        if finished == inputs and all((self.path / name).exists() for name in MODEL_FILES):
             return "finished"
         advice = "Choose another output_dir, or add overwrite=true."
         if (earlier := unfinished or finished) and earlier != inputs:

@@ -3,15 +3,17 @@
 import logging
 import math
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import torch
 
 from bert_crf.core.errors import UserError
 from bert_crf.training.checkpoint import Checkpoint, Position
-from bert_crf.training.processes import stop_requests
 from bert_crf.training.progress import progress_display
 from bert_crf.training.stepper import Stepper
+from bert_crf.training.stopping import StopRequests
 
 logger = logging.getLogger(__name__)
 
@@ -25,36 +27,48 @@ class Loop:
         self.stepper, self.checkpoint = stepper, checkpoint
         self.accelerator, self.metric = stepper.accelerator, stepper.objective.metric
         self.position = Position()
+        self.stops = StopRequests()
         self.saved_at = time.monotonic()
 
-    def run(self, *, resume: bool) -> list[dict[str, Any]]:
-        """Returns each epoch's loss and dev score."""
+    @contextmanager
+    def run(self, *, resume: bool) -> Iterator[list[dict[str, Any]]]:
+        """Yields each epoch's loss and dev score. If the block fails, the run is saved."""
         if resume:
             self._resume()
+        with self.stops:
+            with progress_display(self.position.step, self.stepper.recipe.steps) as advance:
+                while not self._is_done():
+                    self._train_epoch(advance)
+                    self._end_epoch()
+            with self._saved_if_stopped():
+                self.accelerator.wait_for_everyone()
+                self.stepper.objective.model.load_state_dict(self.checkpoint.best(), strict=False)
+                yield self.position.history
+
+    def _train_epoch(self, advance: Callable[[int, float], None]) -> None:
         position, recipe = self.position, self.stepper.recipe
-        with (
-            stop_requests() as must_stop,
-            progress_display(position.step, recipe.steps) as advance,
-        ):
-            while not self._is_done():
-                batches = recipe.batches(len(position.history))
-                for items in batches[position.batch :]:
-                    loss = self.stepper.step(position.step, items)
-                    loss, is_stopping, is_due = self._agree(loss, must_stop(), self._is_due())
-                    self._record(loss)
-                    advance(int(recipe.lengths[items].sum()), position.loss_sum / position.batch)
-                    if position.batch == len(batches) or position.step == recipe.steps:
-                        self._end_epoch()
-                    if is_stopping or is_due:
-                        self._save()
-                    if is_stopping:
-                        logger.warning("Saved at step %d; the same command resumes.", position.step)
-                        raise KeyboardInterrupt
-                    if self._is_done():
-                        break
-        self.accelerator.wait_for_everyone()
-        self.stepper.objective.model.load_state_dict(self.checkpoint.best(), strict=False)
-        return position.history
+        batches = recipe.batches(len(position.history))[position.batch :]
+        for items in batches[: recipe.steps - position.step]:
+            loss = self.stepper.step(position.step, items)
+            loss, is_stopping, is_due = self._agree(loss, self.stops.is_waiting, self._is_due())
+            self._record(loss)
+            if is_stopping:
+                with self._saved_if_stopped():
+                    raise KeyboardInterrupt
+            advance(int(recipe.lengths[items].sum()), position.loss_sum / position.batch)
+            if is_due:
+                self._save()
+
+    @contextmanager
+    def _saved_if_stopped(self) -> Iterator[None]:
+        """For work that leaves the training state alone, and so can be dropped at any moment."""
+        try:
+            with self.stops.at_once():
+                yield
+        except BaseException:
+            self._save()
+            logger.warning("Saved at step %d; the same command resumes.", self.position.step)
+            raise
 
     def _agree(self, loss: torch.Tensor, *flags: bool) -> list[Any]:
         """Sums over processes, so that all of them stop, save or fail at the same step."""
@@ -74,27 +88,27 @@ class Loop:
 
     def _end_epoch(self) -> None:
         position, averaged = self.position, self.stepper.averaged
-        value = self.stepper.objective.evaluate(averaged)[self.metric]
+        with self._saved_if_stopped():
+            value = self.stepper.objective.evaluate(averaged)[self.metric]
         epoch, loss = len(position.history) + 1, position.loss_sum / position.batch
         position.history.append(
             {"step": position.step, "epoch": epoch, "loss": loss, self.metric: value}
         )
         position.batch, position.loss_sum = 0, 0.0
-        if not self._epochs_since_best() and self.accelerator.is_main_process:
+        if value == max(self._scores()) and self.accelerator.is_main_process:  # later wins a tie
             self.checkpoint.keep_best(averaged)
         self.accelerator.log({f"dev/{self.metric}": value}, step=position.step)
         logger.info("Epoch %d: loss %.4f, dev %s %.4f", epoch, loss, self.metric, value)
 
-    def _epochs_since_best(self) -> int:
-        """A tie goes to the later epoch."""
-        latest_first = [epoch[self.metric] for epoch in reversed(self.position.history)]
-        return latest_first.index(max(latest_first)) if latest_first else 0
+    def _scores(self) -> list[float]:
+        return [epoch[self.metric] for epoch in self.position.history]
 
     def _is_done(self) -> bool:
-        patience = self.stepper.schedule.patience or math.inf
-        return (
-            self.position.step >= self.stepper.recipe.steps or self._epochs_since_best() >= patience
-        )
+        if self.position.batch or not (scores := self._scores()):
+            return False  # an epoch is still to be scored
+        epochs_without_gain = len(scores) - 1 - scores.index(max(scores))
+        is_stale = epochs_without_gain >= (self.stepper.schedule.patience or math.inf)
+        return is_stale or self.position.step == self.stepper.recipe.steps
 
     def _is_due(self) -> bool:
         if every := self.stepper.schedule.checkpoint_steps:
@@ -106,7 +120,6 @@ class Loop:
             if scaler := self.accelerator.scaler:
                 self.position.scaler = scaler.state_dict()
             self.checkpoint.save(self.position, self.stepper.state())
-        self.accelerator.wait_for_everyone()
         self.saved_at = time.monotonic()
 
     def _resume(self) -> None:

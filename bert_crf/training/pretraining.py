@@ -30,7 +30,7 @@ from bert_crf.training.passages import encode_passages, read_documents, word_seg
 from bert_crf.training.run import run
 from bert_crf.training.settings import ConfigLike, load_config
 from bert_crf.training.splits import digest, is_chinese, locate_file
-from bert_crf.training.start import backbone_config, text_encoder_for
+from bert_crf.training.start import backbone_config, encoder_digest, text_encoder_for
 
 logger = logging.getLogger(__name__)
 
@@ -67,7 +67,8 @@ def prepare(config: PretrainConfig) -> PretrainingData:
     )
     key = (content, encoder.tokenizer.to_str(), size, config.train.whole_words)
     rows = cached(key, encode_passages(documents(), encoder, size, segment))
-    return PretrainingData(rows, {"data.train": content})
+    digests = {"data.train": content, "model.encoder": encoder_digest(config.model.encoder)}
+    return PretrainingData(rows, digests)
 
 
 @dataclass(frozen=True)

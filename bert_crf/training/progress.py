@@ -11,7 +11,7 @@ from rich.progress import BarColumn, Progress, TextColumn
 
 logger = logging.getLogger(__name__)
 
-LOG_SECONDS = 30
+LOG_SECONDS = 15
 
 
 @contextmanager

@@ -10,12 +10,13 @@ from typing import Any, Protocol, TypeVar
 import torch
 import yaml
 from accelerate import Accelerator
+from accelerate.state import AcceleratorState
 from accelerate.tracking import get_available_trackers
 from safetensors import SafetensorError
 
 from bert_crf.core.errors import UserError
 from bert_crf.core.hardware import choose_dtype, keep_freed_memory
-from bert_crf.training.checkpoint import Checkpoint
+from bert_crf.logs import show_logs
 from bert_crf.training.config import RunConfig
 from bert_crf.training.folder import RunFolder
 from bert_crf.training.loop import Loop
@@ -50,6 +51,7 @@ P = TypeVar("P", bound=Prepared)
 
 def run(config: C, prepare: Callable[[C], P], build: Callable[[C, P], Objective[Any]]) -> Metrics:
     """``prepare`` reads the data, in the main process only; then ``build`` loads the model."""
+    show_logs()
     accelerator = _make_accelerator(config)
     folder = RunFolder(config.output_dir)
     with ExitStack() as stack:
@@ -73,22 +75,21 @@ def run(config: C, prepare: Callable[[C], P], build: Callable[[C, P], Objective[
         resolved = _resolved(config, recipe)
         accelerator.init_trackers("logs", {k: str(v) for k, v in dotted(resolved).items()})
         stack.callback(lambda: [tracker.finish() for tracker in accelerator.trackers])
-        history = _fit(
-            Stepper(accelerator, objective, config.train, recipe),
-            folder.checkpoint(inputs),
-            resume=action == "resume",
-        )
-        metrics = objective.conclude() | {"history": history}
-        if accelerator.is_main_process:
-            with folder.publishing(inputs) as draft:
-                _write_records(draft, metrics, resolved)
-                objective.save(draft)
+        stack.callback(accelerator.free_memory)
+        stepper = Stepper(accelerator, objective, config.train, recipe)
+        _announce(stepper)
+        with Loop(stepper, folder.checkpoint(inputs)).run(resume=action == "resume") as history:
+            metrics = objective.conclude() | {"history": history}
+            if accelerator.is_main_process:
+                with folder.publishing(inputs) as draft:
+                    _write_records(draft, metrics, resolved)
+                    objective.save(draft)
         accelerator.wait_for_everyone()
     logger.info("Saved the model in %s", folder.path)
     return metrics
 
 
-def _fit(stepper: Stepper, checkpoint: Checkpoint, *, resume: bool) -> list[dict[str, Any]]:
+def _announce(stepper: Stepper) -> None:
     accelerator, recipe = stepper.accelerator, stepper.recipe
     logger.info(
         f"Training {recipe.epochs} epochs, {recipe.steps} steps of {recipe.batch_tokens} tokens, "
@@ -96,10 +97,6 @@ def _fit(stepper: Stepper, checkpoint: Checkpoint, *, resume: bool) -> list[dict
         f"{accelerator.num_processes} x {accelerator.device.type} "
         f"with {torch.get_num_threads()} threads."
     )
-    try:
-        return Loop(stepper, checkpoint).run(resume=resume)
-    finally:
-        accelerator.free_memory()
 
 
 def _make_accelerator(config: RunConfig) -> Accelerator:
@@ -108,6 +105,7 @@ def _make_accelerator(config: RunConfig) -> Accelerator:
         raise UserError(f"train.trackers: {missing[0]} is not installed; available: {installed}")
     device = join_processes().device
     is_float16 = choose_dtype(config.train.precision, device) == torch.float16
+    AcceleratorState._reset_state()  # or a notebook's first precision would hold for ever
     return Accelerator(
         cpu=device.type == "cpu",
         mixed_precision="fp16" if is_float16 and device.type != "cpu" else "no",  # for its scaler
@@ -137,11 +135,12 @@ def _write_records(folder: Path, metrics: Metrics, resolved: dict[str, Any]) -> 
 
 @contextmanager
 def _plain_failures(config: RunConfig) -> Iterator[None]:
-    kept = f"The last checkpoint and model in {config.output_dir} are whole."
+    kept = f"Any earlier checkpoint or model in {config.output_dir} is whole."
     try:
         yield
     except (OSError, SafetensorError) as error:
-        raise UserError(f"{error}\n{kept} Free some space or fix the cause, and rerun.") from error
+        advice = f"\n{kept} Free some space, and rerun." if "No space" in str(error) else ""
+        raise UserError(f"{error}{advice}") from error
     except (MemoryError, RuntimeError) as error:
         is_out = isinstance(error, MemoryError | torch.OutOfMemoryError)
         if not is_out and "can't allocate memory" not in str(error):

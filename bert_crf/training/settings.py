@@ -17,11 +17,13 @@ ConfigLike = RunConfig | Mapping[str, Any] | str | Path | None
 
 
 def load_config(schema: type[C], given: ConfigLike, overrides: Sequence[str] = ()) -> C:
-    if isinstance(given, schema) and not overrides:
-        return given
-    values: dict[str, Any] = {"data": {}} | (
-        _read(Path(given)) if isinstance(given, str | Path) else dict(given or {})
-    )
+    if isinstance(given, RunConfig):
+        given = given.model_dump(exclude_unset=True)
+    content = _read(Path(given)) if isinstance(given, str | Path) else given or {}
+    values: dict[str, Any] = {"data": {}}
+    for key, value in content.items():
+        if value is not None:
+            _assign(values, str(key).split("."), value)
     for override in overrides:
         key, equals, value = override.partition("=")
         if not equals:
@@ -30,7 +32,7 @@ def load_config(schema: type[C], given: ConfigLike, overrides: Sequence[str] = (
         is_yaml = value in ("", "null") or value.startswith(("[", "{"))
         _assign(values, key.split("."), _parse(value, key) if is_yaml else value)
     try:
-        return schema.model_validate(values)
+        return schema.model_validate(_without_nulls(values))
     except ValidationError as error:
         raise UserError("\n".join(_explain(schema, fault) for fault in error.errors())) from None
 
@@ -66,7 +68,16 @@ def _read(path: Path) -> dict[str, Any]:
     values = _parse(path.read_bytes(), str(path)) or {}
     if not isinstance(values, dict):
         raise UserError(f"{path}:1: expected lines of `key: value`, with a space after the colon")
-    return {key: value for key, value in values.items() if value is not None}
+    return values
+
+
+def _without_nulls(values: dict[str, Any], depth: int = 2) -> dict[str, Any]:
+    """A null setting takes its default. Any deeper, as in ``data.rename``, it is a value."""
+    return {
+        key: _without_nulls(value, depth - 1) if isinstance(value, dict) and depth > 1 else value
+        for key, value in values.items()
+        if value is not None
+    }
 
 
 def _parse(text: str | bytes, name: str) -> Any:
@@ -84,7 +95,9 @@ def _assign(values: dict[str, Any], path: list[str], value: Any) -> None:
         inner = values.get(name, {})
         values[name] = copy(inner) if isinstance(inner, dict) else {"path": inner}
         values = values[name]
-    values[path[-1]] = value
+    earlier = values.get(path[-1])
+    is_section = len(path) == 1 and isinstance(earlier, dict) and isinstance(value, dict)
+    values[path[-1]] = {**values[path[-1]], **value} if is_section else value
 
 
 def _explain(schema: type[BaseModel], fault: Mapping[str, Any]) -> str:

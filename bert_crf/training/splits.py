@@ -56,14 +56,10 @@ def locate_file(source: Source, corpus_name: str) -> Path:
 def read_splits(config: LabelledData, seed: int) -> Splits:
     notes = Notes()
     dev = list(_read(config, config.dev, notes))
-    if config.dev and not any(example.spans for example in dev):
-        raise UserError(
-            "data.dev has no entity; label it, or leave it out to hold out part of train"
-        )
     test: list[Example] = []
     with suppress(UnlabelledError):
         test = list(_read(config, config.test, notes))
-    if config.test and not any(example.spans for example in test):
+    if config.test and not any(map(_has_entity, test)):
         logger.warning("data.test is unlabelled, so it will not be scored.")
         test = []
 
@@ -81,6 +77,11 @@ def read_splits(config: LabelledData, seed: int) -> Splits:
         raise UserError(f"data.train has {len(types)} entity types; it needs 1 to {MAX_TYPES}")
     if "O" in types:
         raise UserError("data.train has spans of type O, which means no entity; see data.rename")
+    if not any(map(_has_entity, dev)):
+        raise UserError(
+            "the dev data has no entity, so no model could be chosen on it. "
+            "Label more sentences, or give a labelled data.dev."
+        )
     unseen = {span.label for example in dev + test for span in example.spans} - {*types, UNKNOWN}
     if unseen:
         logger.warning("Only in dev or test, so always missed: %s", ", ".join(sorted(unseen)))
@@ -135,12 +136,15 @@ class _Survey:
         left, chosen = self.types.copy(), list[Example]()
         for rank in sorted(self._ranks, reverse=True):
             own = Counter(span.label for span in self._sample[rank].spans)
-            if len(chosen) < wanted and all(left[label] > count for label, count in own.items()):
+            is_wanted = len(chosen) < wanted or (own and left == self.types)  # no entity yet
+            if is_wanted and all(left[label] > count for label, count in own.items()):
                 chosen.append(self._sample[rank])
                 left -= own
-        if not chosen:
-            raise UserError("data.train is too small to hold any out; add sentences or data.dev")
         return chosen
+
+
+def _has_entity(example: Example) -> bool:
+    return any(span.label != UNKNOWN for span in example.spans)
 
 
 def _content(example: Example) -> object:

@@ -1,5 +1,6 @@
 """The model that a run starts from: an encoder with a new head, or one of our own models."""
 
+import hashlib
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from bert_crf.core.loading import load_model, load_weights
 from bert_crf.core.model import BertCrfConfig, BertCrfModel
 from bert_crf.core.tokens import TextEncoder
 from bert_crf.training.config import Encoder, TaggerModel
+from bert_crf.training.splits import digest
 
 # On paragraphs, windows of this many tokens score better than the 510 that BERT can take.
 PREDICTION_WINDOW = 254
@@ -21,6 +23,17 @@ PREDICTION_WINDOW = 254
 def text_encoder_for(settings: Encoder, is_chinese: bool) -> TextEncoder:
     characters = is_chinese if settings.tokens == "auto" else settings.tokens == "characters"
     return TextEncoder.for_encoder(settings.encoder, characters=characters)
+
+
+def encoder_digest(name: str) -> str:
+    """A folder's content, since it may be trained again or moved; a Hub model's id."""
+    if not Path(name).expanduser().is_dir():
+        return name
+    folder, parts = model_folder(name, ()), []
+    for path in sorted([*folder.glob("*.safetensors"), *folder.glob("pytorch_model*.bin")]):
+        with path.open("rb") as weights:
+            parts.append(hashlib.file_digest(weights, "sha256").hexdigest())
+    return digest(parts)
 
 
 def backbone_config(settings: Encoder) -> Any:

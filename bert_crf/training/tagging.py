@@ -35,7 +35,12 @@ from bert_crf.training.processes import join_processes, map_shared
 from bert_crf.training.run import run
 from bert_crf.training.settings import ConfigLike, load_config
 from bert_crf.training.splits import Splits, read_splits
-from bert_crf.training.start import backbone_config, starting_model, text_encoder_for
+from bert_crf.training.start import (
+    backbone_config,
+    encoder_digest,
+    starting_model,
+    text_encoder_for,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -90,7 +95,8 @@ def encode(config: TrainConfig, splits: Splits, more: Iterable[Example] = ()) ->
     )
     examples = chain(splits.train(), more)
     rows = cached(key, encode_examples(examples, text_encoder, TagSet(splits.types), window))
-    return TaggingData(rows, splits.dev, splits.test, splits.types, text_encoder, splits.digests)
+    digests = splits.digests | {"model.encoder": encoder_digest(config.model.encoder)}
+    return TaggingData(rows, splits.dev, splits.test, splits.types, text_encoder, digests)
 
 
 @dataclass(frozen=True)

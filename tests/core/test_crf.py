@@ -119,7 +119,7 @@ def test_the_tree_for_gpus_matches_the_sweep(lengths, is_masked):
     if is_masked:  # to the least likely path, where underflow would show
         tags = Chains(-emissions.detach().numpy(), lengths, crf.tables()).best_path
         scores = emissions.masked_fill(torch.from_numpy(~crf.tag_set.allowed(tags)), -torch.inf)
-    tree = tree_log_partition(scores, lengths, *crf._constrained())
+    tree = tree_log_partition(scores, lengths, *crf._constrained("cpu"))
     assert_same_with_gradients(
         tree, crf.log_partition(scores, lengths), [scores, *crf.parameters()]
     )

@@ -29,7 +29,7 @@ def test_force_breaks_up_a_sure_entity(tiny_model):
 
 
 def test_an_entry_does_not_match_inside_a_latin_word(tiny_model):
-    found = tagged(tiny_model, {"Li": "PER"}, "Linux和Li", force=True)
+    found = tagged(tiny_model, {"Li": "PER"}, "Linux和Lié和Li", force=True)
     assert [entity for entity in found if entity[2]] == [("Li", "PER", True)]
 
 

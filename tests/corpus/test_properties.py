@@ -58,8 +58,9 @@ def records(draw, flat):
         {Span(min(a, b), max(a, b) + 1, label) for a, b, label in drawn if a is not None}
     )
     if flat:  # columns cannot tell two neighbouring unknown stretches from one
-        unknown = [span for span in spans if span.label == UNKNOWN]
-        spans = without_overlaps(set(spans) - set(unknown[1:]))
+        known = without_overlaps(span for span in spans if span.label != UNKNOWN)
+        apart = [s for s in spans if all(s.end <= k.start or k.end <= s.start for k in known)]
+        spans = sorted(known + apart[:1])
     return Record(text, tuple(spans))
 
 
@@ -96,3 +97,9 @@ def test_any_file(save, format, content):
 def test_any_json(save, key, value):
     record = {"data": {"text": "北京"}} if key == "annotations" else {"text": "北京", "tags": "O O"}
     assert_reads_or_refuses(save(json.dumps({**record, key: value})))
+
+
+def test_columns_keep_a_label_inside_an_unknown_stretch(tmp_path):
+    with open_output(tmp_path / "a") as stream:
+        write([Record("京沪好", [Span(0, 2, "LOC"), Span(1, 3, UNKNOWN)])], "conll", stream)
+    assert (tmp_path / "a").read_text("utf-8") == "京\tB-LOC\n沪\tI-LOC\n好\t?\n\n"

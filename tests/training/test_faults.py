@@ -54,6 +54,26 @@ def test_a_signal_saves_and_the_same_command_resumes(
     assert not list(output.rglob("checkpoint*"))
 
 
+@pytest.mark.parametrize("stage", ["evaluate", "conclude", "save"])
+def test_a_signal_between_steps_acts_at_once_and_loses_no_step(run, output, monkeypatch, stage):
+    expected = run(f"output_dir={output}-unbroken")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Tagging, stage, lambda *_: signal.raise_signal(signal.SIGTERM))
+        run()
+    monkeypatch.setattr(Stepper, "step", failing(AssertionError("a step was lost")))
+    assert run() == expected
+
+
+def test_a_changed_starting_model_is_noticed(run, tmp_path):
+    parent = tmp_path / "parent"
+    run(f"output_dir={parent}")
+    metrics = run(f"model.encoder={parent}")
+    assert run(f"model.encoder={parent}/../parent") == metrics
+    run(f"output_dir={parent}", "seed=1", "overwrite=true")
+    with pytest.raises(UserError, match=r"other inputs:\n  model\.encoder: "):
+        run(f"model.encoder={parent}")
+
+
 def test_a_finished_run_is_left_alone_unless_asked(run, output, tmp_path):
     path = toy.save_corpus(tmp_path / "a.jsonl", toy.sentences(20, 0))
     metrics, written = run(f"data.train={path}"), (output / "model.safetensors").stat().st_mtime_ns

@@ -30,6 +30,15 @@ def test_overrides_win_and_keep_text_as_text():
     assert config.data.rename == {"a": "B"}
 
 
+def test_dotted_keys_nulls_and_config_objects_all_merge():
+    given = {"train.epochs": 3, "train": {"warmup": None}, "data.train": "a", "output_dir": 2024}
+    config = load_config(
+        TrainConfig, load_config(TrainConfig, given), ["train.patience=1", "seed="]
+    )
+    assert (config.train.epochs, config.train.warmup, config.train.patience) == (3, 0.1, 1)
+    assert (config.seed, config.output_dir) == (0, Path("2024"))
+
+
 @pytest.mark.parametrize(
     ("word", "message"),
     [

@@ -36,11 +36,11 @@ def test_the_best_epoch_is_kept_and_patience_stops_early(run, output, monkeypatc
 
     def evaluate(self, weights):
         seen.append(weights["classifier.weight"].clone())
-        return {"f1": [0.5, 0.9, 0.8, 0.7, 1.0][len(seen) - 1]}
+        return {"f1": [0.5, 0.9, 0.9, 0.7, 1.0][len(seen) - 1]}
 
     monkeypatch.setattr(Tagging, "evaluate", evaluate)
     assert len(run("train.epochs=5", "train.patience=2")["history"]) == 4
-    assert torch.equal(load_file(output / "model.safetensors")["classifier.weight"], seen[1])
+    assert torch.equal(load_file(output / "model.safetensors")["classifier.weight"], seen[2])
 
 
 def test_accumulation_does_not_change_the_weights(run, tmp_path):
@@ -107,6 +107,14 @@ def test_held_out_sentences_follow_the_seed_and_take_their_duplicates(tmp_path):
     assert len(splits.dev) == 20
     assert not {e.text for e in splits.dev} & {e.text for e in splits.train()}
     assert read_splits(data, seed=0).dev == splits.dev != read_splits(data, seed=1).dev
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_held_out_part_has_an_entity_however_few_there_are(tmp_path, seed):
+    records = [{"text": f"{n}元", "label": []} for n in range(40)]
+    records += [{"text": f"沪{n}", "label": [[0, 1, "LOC"]]} for n in range(2)]
+    data = load_config(TrainConfig, {"data.train": toy.save_corpus(tmp_path / "a.jsonl", records)})
+    assert sum(len(example.spans) for example in read_splits(data.data, seed).dev) == 1
 
 
 def test_a_type_only_in_test_is_announced_and_missed(run, tmp_path, caplog):
