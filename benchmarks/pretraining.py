@@ -1,0 +1,92 @@
+"""Pre-training beside the stock Trainer, on the same passages and at the same precision.
+
+python -m benchmarks.pretraining TEXT_FILE
+"""
+
+import sys
+from functools import partial
+from tempfile import mkdtemp
+
+import numpy as np
+import torch
+import transformers
+from accelerate import Accelerator
+
+from benchmarks.race import Work, race, report
+from benchmarks.training import STEP_TOKENS, STEPS
+from bert_crf.core.hardware import best_device, choose_dtype, keep_freed_memory
+from bert_crf.training import pretraining
+from bert_crf.training.config import PretrainConfig
+from bert_crf.training.recipe import Recipe, plan
+from bert_crf.training.settings import load_config
+from bert_crf.training.stepper import Stepper
+
+
+def _set_up(file: str) -> tuple[PretrainConfig, pretraining.Pretraining, Recipe]:
+    pretraining.MOST_HELD_OUT = 1  # it is not timed
+    words = [f"data.train={file}", f"train.batch_tokens={STEP_TOKENS}"]
+    config = load_config(PretrainConfig, None, words)
+    objective = pretraining.Pretraining(config, pretraining.prepare(config))
+    return config, objective, plan(config.train, objective.lengths, config.seed)
+
+
+def _ours(file: str) -> Work:
+    keep_freed_memory()
+    config, objective, recipe = _set_up(file)
+    stepper, batches = Stepper(Accelerator(), objective, config.train, recipe), recipe.batches(0)
+
+    def work(round_number: int) -> int:
+        steps = [(round_number * STEPS + index) % len(batches) for index in range(STEPS)]
+        for step in steps:
+            stepper.step(step, batches[step]).item()
+        return sum(int(objective.lengths[batches[step]].sum()) for step in steps)
+
+    work(-1)
+    return work
+
+
+def _trainer(file: str) -> Work:
+    config, objective, recipe = _set_up(file)
+    batches, tokenizer = recipe.batches(0), objective.tokenizer
+    model = transformers.BertForPreTraining.from_pretrained(config.model.encoder)
+    dtype = choose_dtype("auto", best_device())
+    arguments = transformers.TrainingArguments(
+        mkdtemp(),
+        per_device_train_batch_size=round(len(objective.lengths) / len(batches)),
+        bf16=dtype == torch.bfloat16,
+        fp16=dtype == torch.float16,
+        use_cpu=best_device().type == "cpu",
+        max_steps=STEPS,
+        optim="adamw_torch_fused",
+        save_strategy="no",
+        disable_tqdm=True,
+        report_to=[],
+    )
+    rows = []
+    for sample in objective.samples(
+        np.concatenate(batches).tolist()[:2000], np.random.default_rng(0)
+    ):
+        ids = sample.ids.copy()
+        ids[sample.is_chosen] = sample.targets
+        pair = {
+            "token_type_ids": sample.segments.tolist(),
+            "next_sentence_label": int(sample.is_random),
+        }
+        rows.append({"input_ids": ids.tolist(), **pair})
+    collator = transformers.DataCollatorForLanguageModeling(tokenizer)
+    trainer = transformers.Trainer(model, arguments, collator, rows)
+    trainer.remove_callback(transformers.PrinterCallback)
+    count = STEPS * arguments.per_device_train_batch_size
+
+    def work(round_number: int) -> int:
+        trainer.train_dataset = [rows[(round_number * count + i) % len(rows)] for i in range(count)]
+        trainer.train()
+        return sum(len(row["input_ids"]) for row in trainer.train_dataset)
+
+    work(-1)
+    return work
+
+
+if __name__ == "__main__":
+    setups = {"ours": partial(_ours, sys.argv[1]), "Trainer": partial(_trainer, sys.argv[1])}
+    report("Pre-training", race(setups, rounds=3))
