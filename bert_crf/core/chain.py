@@ -18,6 +18,8 @@ Ints = NDArray[np.int64]
 # Any tag is within three moves of any other, so while scores spread less than this, no sum of
 # exponentials that matters can underflow in float64. Trained models spread about 25.
 SAFE_SPREAD = 100.0
+FEW_TAGS = 64
+CACHED_SUMS = 2**16  # what fits in a core's cache at once
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,11 +57,7 @@ class Chains:
         """(positions,): the most probable tags of every chain."""
         between = self.transitions.between
         emissions = self.emissions[self._forward]
-        best = emissions + self._sweep(
-            emissions,
-            self.transitions.start,
-            lambda scores: (scores.T[:, :, None] + between[:, None]).max(axis=0),
-        )
+        best = emissions + self._sweep(emissions, self.transitions.start, _best_move(between))
         # Going back, a chain that has not begun yet has the end as its next tag.
         into = np.vstack([between.T, self.transitions.end])  # (next, previous)
         following = np.full(len(self.lengths), len(between))
@@ -152,3 +150,32 @@ class Chains:
             incoming[..., current : current + width, :] = step(incoming[source] + emissions[source])
             previous, current = current, current + width
         return incoming
+
+
+def _best_move(between: Floats) -> Callable[[Floats], Floats]:
+    """From scores, (chains, previous), to the best score of reaching each next tag."""
+
+    def over_all(scores: Floats, moves: Floats = between) -> Floats:
+        if len(scores) > (most := max(1, CACHED_SUMS // moves.size)):
+            blocks = (scores[first : first + most] for first in range(0, len(scores), most))
+            return np.concatenate([over_all(block, moves) for block in blocks])
+        return (scores.T[:, :, None] + moves[:, None]).max(axis=0)
+
+    if len(between) <= FEW_TAGS:
+        return over_all
+    # In BIOES, half of the tags have two predecessors and the others share theirs, so three
+    # quarters of the table can be skipped.
+    is_legal = np.isfinite(between)
+    is_inner = is_legal.sum(axis=0) == 2
+    inner, outer = np.flatnonzero(is_inner), np.flatnonzero(~is_inner)
+    pairs = np.nonzero(is_legal[:, inner].T)[1].reshape(-1, 2).T  # (2, inner)
+    shared = np.flatnonzero(is_legal[:, outer].any(axis=1))
+    into_inner, into_outer = between[pairs, inner], between[np.ix_(shared, outer)]
+
+    def over_legal(scores: Floats) -> Floats:
+        best = np.empty_like(scores)
+        best[:, inner] = (scores[:, pairs] + into_inner).max(axis=1)
+        best[:, outer] = over_all(scores[:, shared], into_outer)
+        return best
+
+    return over_legal

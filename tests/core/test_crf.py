@@ -127,7 +127,7 @@ def test_the_tree_for_gpus_matches_the_sweep(lengths, is_masked):
 
 @pytest.mark.parametrize(
     ("lengths", "scale", "types"),
-    [([7, 1, 12], 3, 1), ([2048, 3], 8, 3), ([60, 41], 1e4, 3), ([9, 20], 3, 50)],
+    [([7, 1, 12], 3, 1), ([2048, 3], 8, 3), ([60, 41], 1e4, 3), ([9, 20, 1] * 4, 3, 50)],
 )
 @pytest.mark.parametrize("reduction", ["sum", "none"])
 def test_public_calls_match_stock_torchcrf(lengths, scale, types, reduction):
