@@ -40,7 +40,8 @@ def profile_tagging(workload: Workload) -> None:
 
 
 def time_long_lines(workload: Workload) -> None:
-    tagger, text = workload.tagger(), "".join(workload.texts(1_000_100))
+    """With two layers: windows make the encoder linear anyway, and it would hide the rest."""
+    tagger, text = workload.tagger(layers=2), "".join(workload.texts(1_000_100))
     print("\nOne long line")
     for length in (10_000, 100_000, 1_000_000):
         taken = seconds(tagger.predict, text[:length])

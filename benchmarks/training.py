@@ -26,12 +26,11 @@ STEPS, WARM_UP = 3 * SCALE, 3
 
 
 def compare_training(workload: Workload, contenders: list[str], rounds: int) -> None:
-    others = {
-        kind: partial(_alternative, kind, workload) for kind in contenders if kind != "pipeline"
-    }
-    report(
-        f"Training on {workload.title}", race({"ours": partial(_ours, workload), **others}, rounds)
-    )
+    # Textbook races apart, because its padded batches can take most of a machine's memory.
+    for kinds in (("tuned", "softmax"), ("textbook",)):
+        if others := {k: partial(_alternative, k, workload) for k in kinds if k in contenders}:
+            results = race({"ours": partial(_ours, workload), **others}, rounds)
+            report(f"Training on {workload.title}", results)
 
 
 def _ours(workload: Workload) -> Work:
@@ -62,6 +61,8 @@ def _alternative(kind: str, workload: Workload) -> Work:
     examples = [piece for example in workload.examples() for piece in _cut(example)]
     if model.is_tuned:
         examples.sort(key=lambda example: len(example.text))
+    else:  # a few long sentences would pad a batch past 24 GB; leaving them out only helps it
+        examples = [e for e in examples if len(e.text) <= 200] or examples
     lengths = [len(example.text) + 2 for example in examples]
     rows, rng = list(fill_rows(range(len(examples)), lengths, STEP_TOKENS)), random.Random(0)
 

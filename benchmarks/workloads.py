@@ -56,9 +56,9 @@ class Workload:
         texts = [example.text for example in self.examples()]
         return texts[: len(next(fill_rows(range(len(texts)), [*map(len, texts)], characters)))]
 
-    def tagger(self) -> Tagger:
+    def tagger(self, layers: int | None = None) -> Tagger:
         torch.manual_seed(0)
-        model = starting_model(TaggerModel(), self.types()).to(best_device())
+        model = starting_model(TaggerModel(layers=layers), self.types()).to(best_device())
         return Tagger(make_decoder(model, text_encoder_for(TaggerModel(), True)), Path())
 
 

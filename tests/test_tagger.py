@@ -53,6 +53,8 @@ def test_batch_mates_change_nothing(tagger):
 def test_half_precision_finds_the_same_entities(tagger, tiny_model):
     half = Tagger.from_pretrained(tiny_model, precision="bfloat16")
     assert found(half.predict("小周在北京大学")) == found(tagger.predict("小周在北京大学"))
+    rounded, exact = (t.decoder.score(["小周在北京大学"])[0].emissions for t in (half, tagger))
+    assert rounded == pytest.approx(exact, abs=0.2)
 
 
 def test_min_score_filters(tagger):

@@ -34,12 +34,16 @@ def serve(
     """Tag text over HTTP, with a page for trying the model."""
     if not (find_spec("fastapi") and find_spec("uvicorn")):
         raise UserError('Serving needs an extra. In the project\'s folder: pip install ".[serve]"')
+    import asyncio
+
     from bert_crf.server.app import make_app
+    from bert_crf.server.batching import in_passing_thread
     from bert_crf.server.listening import choose_access, listen, make_server, url_of
 
     access = choose_access(host, no_api_key=no_api_key)
     with listen(host, port) as listener:  # first, since a model takes seconds to load
-        tagger = open_tagger(model, precision, dictionary, force_dictionary)
+        options = (model, precision, dictionary, force_dictionary)
+        tagger = asyncio.run(in_passing_thread(open_tagger, *options))
         server = make_server(make_app(tagger.predict, access))
         logger.info("Serving on %s", url_of(listener))
         server.run([listener])

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from torch import Tensor, nn
+from transformers.activations import GELUActivation
 
 from .chain import Floats, Ints
 from .decoder import Decoder
@@ -14,7 +15,7 @@ from .packing import fill_rows
 from .tokens import TextEncoder
 
 # A CPU is fastest while a row's activations stay in cache; a GPU wants few, large launches.
-CPU_ROW_TOKENS = 1024
+CPU_ROW_TOKENS = 2048
 GPU_ROW_TOKENS = 32_768
 
 
@@ -27,23 +28,24 @@ def make_decoder(
     model.eval().requires_grad_(False)
     model.encoder.to(dtype)
     if device.type == "cpu" and dtype == torch.bfloat16 == choose_dtype("auto", device):
-        for name, module in list(model.encoder.named_modules()):
-            if type(module) is nn.Linear:
-                model.encoder.set_submodule(name, _PrepackedLinear(module))
+        _prepack(model.encoder)
+    # Once glibc has freed a block this large, it keeps a row's memory for the next row.
+    np.empty(31 * 2**20, np.uint8)
     budget = CPU_ROW_TOKENS if device.type == "cpu" else GPU_ROW_TOKENS
 
     @torch.inference_mode()
     def emit(sequences: Sequence[Ints]) -> list[Floats]:
         lengths = [len(sequence) for sequence in sequences]
-        emissions: dict[int, Floats] = {}
+        # One block for all results: small ones kept between the rows would fragment the heap.
+        block = np.empty((sum(lengths), model.crf.num_tags), np.float32)
+        emissions: list[Floats] = np.split(block, np.cumsum(lengths)[:-1])
         for row in fill_rows(np.argsort(lengths, kind="stable").tolist(), lengths, budget):
             input_ids = torch.from_numpy(np.concatenate([sequences[index] for index in row]))
             sizes = [lengths[index] for index in row]
-            scores = model(input_ids.to(device), sizes).cpu().numpy()
-            emissions.update(
-                zip(row, np.split(scores, np.cumsum(sizes[:-1], dtype=int)), strict=True)
-            )
-        return [emissions[index] for index in range(len(sequences))]
+            scores = model(input_ids.to(device), sizes).cpu()
+            for index, own in zip(row, scores.split(sizes), strict=True):
+                emissions[index][:] = own.numpy()
+        return emissions
 
     config = model.config
     return Decoder(
@@ -56,13 +58,25 @@ def make_decoder(
     )
 
 
+def _prepack(encoder: nn.Module) -> None:
+    for name, module in list(encoder.named_modules()):
+        if type(module) is nn.Linear:
+            packed, owner = _PrepackedLinear(module), encoder.get_submodule(name.rpartition(".")[0])
+            encoder.set_submodule(name, packed)
+            activation = getattr(owner, "intermediate_act_fn", None)
+            if name.endswith(".intermediate.dense") and type(activation) is GELUActivation:
+                packed.activation, owner.intermediate_act_fn = "gelu", nn.Identity()
+
+
 class _PrepackedLinear(nn.Module):
     """Holds its weight in oneDNN's own layout, which ``nn.Linear`` rebuilds at every call."""
 
     def __init__(self, linear: nn.Linear) -> None:
         super().__init__()
         self.packed = torch.ops.mkldnn._reorder_linear_weight(linear.weight, CPU_ROW_TOKENS)
-        self.bias = linear.bias
+        self.bias, self.activation = linear.bias, "none"
 
     def forward(self, states: Tensor) -> Tensor:
-        return torch.ops.mkldnn._linear_pointwise(states, self.packed, self.bias, "none", [], "")
+        return torch.ops.mkldnn._linear_pointwise(
+            states, self.packed, self.bias, self.activation, [], "none"
+        )

@@ -6,14 +6,17 @@ import time
 import traceback
 from collections import deque
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import TypeVar
 
 from bert_crf.core.errors import UserError
 from bert_crf.core.spans import Entity
 
 logger = logging.getLogger(__name__)
 
+T = TypeVar("T")
 Found = list[list[Entity]]
 Predict = Callable[[Sequence[str]], Found]
 
@@ -43,6 +46,12 @@ def size_of(texts: Sequence[str]) -> int:
     return sum(map(len, texts)) + 2 * len(texts)
 
 
+async def in_passing_thread(function: Callable[..., T], *arguments: object) -> T:
+    """An idle thread would keep its OpenMP team, and two teams make each other's work slow."""
+    with ThreadPoolExecutor(1) as thread:
+        return await asyncio.wrap_future(thread.submit(function, *arguments))
+
+
 class Batcher:
     """A queue of at most ``capacity`` characters, tagged one batch at a time by ``run``."""
 
@@ -67,7 +76,7 @@ class Batcher:
         while True:
             await self._until_waiting(1)
             batch, start = self._take(), time.monotonic()
-            answers = await asyncio.to_thread(self._answers, batch)
+            answers = await in_passing_thread(self._answers, batch)
             for job, found in zip(batch, answers, strict=True):
                 self._room += job.size
                 if not job.answer.cancelled():
