@@ -119,7 +119,9 @@ class Loop:
         if self.accelerator.is_main_process:
             if scaler := self.accelerator.scaler:
                 self.position.scaler = scaler.state_dict()
-            self.checkpoint.save(self.position, self.stepper.state())
+            groups = self.stepper.state().items()
+            state = {kind: {k: v.cpu() for k, v in group.items()} for kind, group in groups}
+            self.stops.finish(lambda: self.checkpoint.save(self.position, state))
         self.saved_at = time.monotonic()
 
     def _resume(self) -> None:

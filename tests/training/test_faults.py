@@ -10,7 +10,7 @@ import torch
 from safetensors import SafetensorError
 
 from bert_crf import Tagger, UserError
-from bert_crf.training import checkpoint
+from bert_crf.training import checkpoint, stopping
 from bert_crf.training.folder import RunFolder
 from bert_crf.training.stepper import Stepper
 from bert_crf.training.tagging import Tagging
@@ -134,3 +134,15 @@ def test_a_half_installed_model_opens_whole_and_is_completed(run, output, monkey
     run("data.rename={ORG: null}")
     assert Tagger.from_pretrained(output).folder == output
     assert Tagger.from_pretrained(output).types == ["LOC", "PER"]
+
+
+def test_a_save_under_the_launcher_is_left_to_a_process_that_it_will_not_kill(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr(stopping, "IS_LAUNCHED", True)
+    with stopping.StopRequests() as stops:
+        signal.raise_signal(signal.SIGTERM)
+        stops.finish(lambda: (tmp_path / "saver").write_text(str(os.getppid())))
+        with pytest.raises(OSError, match="No space"):
+            stops.finish(failing(OSError("No space")))
+    assert (tmp_path / "saver").read_text() == str(os.getpid())
