@@ -3,19 +3,17 @@
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, TypeVar, overload
+from typing import Self, TypeVar, overload
 
 from bert_crf.core.decoder import Decoder
 from bert_crf.core.dictionary import Dictionary
 from bert_crf.core.errors import UserError
 from bert_crf.core.files import model_folder, read_tagger_config
+from bert_crf.core.precision import Precision
 from bert_crf.core.spans import Entity
 from bert_crf.core.tokens import TextEncoder
 from bert_crf.corpus.phrases import read_phrases
 from bert_crf.deploy.onnx_folder import is_export, load_decoder
-
-if TYPE_CHECKING:
-    from bert_crf.core.hardware import Precision
 
 logger = logging.getLogger(__name__)
 
@@ -37,7 +35,7 @@ class Tagger:
 
     @classmethod
     def from_pretrained(
-        cls, model: str | Path, *, device: str | None = None, precision: "Precision" = "auto"
+        cls, model: str | Path, *, device: str | None = None, precision: Precision = "auto"
     ) -> Self:
         """Open a model folder, an export or a Hub id. No code of the model's is run."""
         folder = model_folder(model, MODEL_FILES)
@@ -114,7 +112,7 @@ def _checked_text(text: str) -> str:
     return text
 
 
-def _torch_decoder(folder: Path, device: str | None, precision: "Precision") -> Decoder:
+def _torch_decoder(folder: Path, device: str | None, precision: Precision) -> Decoder:
     from bert_crf.core.hardware import best_device
     from bert_crf.core.inference import make_decoder
     from bert_crf.core.loading import load_model

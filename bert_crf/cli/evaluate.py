@@ -9,9 +9,10 @@ from typing import Annotated, Any
 
 import typer
 
-from bert_crf.cli.model_options import Precision, PrecisionOption
+from bert_crf.cli.model_options import PrecisionOption
 from bert_crf.cli.options import EncodingOption, FormatOption, OffsetsOption, SplitOption
 from bert_crf.core.errors import UserError
+from bert_crf.core.precision import Precision
 from bert_crf.core.spans import Example, Span
 from bert_crf.corpus import ReadOptions, open_output, read_examples
 

@@ -1,14 +1,14 @@
 """Options of the commands that run a trained model."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from bert_crf.core.precision import Precision
+
 if TYPE_CHECKING:
     from bert_crf.tagger import Tagger
-
-Precision = Literal["auto", "float32", "bfloat16", "float16"]
 
 ModelOption = Annotated[str, typer.Option("--model", help="A model folder, an export or a Hub id.")]
 PrecisionOption = Annotated[

@@ -2,13 +2,12 @@
 
 import ctypes
 import platform
-from typing import Literal, get_args
+from typing import get_args
 
 import torch
 
 from .errors import UserError
-
-Precision = Literal["auto", "float32", "bfloat16", "float16"]
+from .precision import Precision
 
 
 def best_device() -> torch.device:

@@ -9,9 +9,10 @@ from transformers.activations import GELUActivation
 
 from .chain import Floats, Ints
 from .decoder import Decoder
-from .hardware import Precision, choose_dtype
+from .hardware import choose_dtype
 from .model import BertCrfModel
 from .packing import fill_rows
+from .precision import Precision
 from .tokens import TextEncoder
 
 # A CPU is fastest while a row's activations stay in cache; a GPU wants few, large launches.

@@ -1,5 +1,6 @@
 """Labelled stretches of text. Offsets count code points, and ends are exclusive."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -7,6 +8,7 @@ from dataclasses import dataclass
 UNKNOWN = "?"
 MAX_TEXT_LENGTH = 2_000_000
 MAX_TYPES = 250
+SURROGATE = re.compile("[\ud800-\udfff]")  # half of a character
 
 
 @dataclass(frozen=True, slots=True, order=True)

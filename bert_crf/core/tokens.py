@@ -1,7 +1,6 @@
 """Text to token ids with offsets. The saved ``tokenizer.json`` is the whole encoding."""
 
 import json
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -14,13 +13,12 @@ from tokenizers import BertWordPieceTokenizer, Regex, Tokenizer, models, normali
 from .chain import Ints
 from .errors import UserError
 from .files import MODEL_TYPE, model_folder, read_config
-from .spans import MAX_TEXT_LENGTH, Span
+from .spans import MAX_TEXT_LENGTH, SURROGATE, Span
 
 TOKENIZER_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "vocab.txt")
 # Each target stands in for those of its look-alikes that a vocabulary lacks.
 LOOK_ALIKES = {"「": "“", "」": "”", "'": "‘’`", "-": "—–―‒‐‑−", "⋯": "…", "i": "İ"}
 INVISIBLE = r"[\p{Cf}\x{FE00}-\x{FE0F}]"
-SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,20 +1,17 @@
 """What holds for every example, whichever reader made it."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from bert_crf.core.errors import UserError
-from bert_crf.core.spans import MAX_TEXT_LENGTH, MAX_TYPES, UNKNOWN, Example, Span
+from bert_crf.core.spans import MAX_TEXT_LENGTH, MAX_TYPES, SURROGATE, UNKNOWN, Example, Span
 from bert_crf.corpus.notes import Notes
 from bert_crf.corpus.source import shown
-
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def check_text(text: str, place: str) -> None:
     if len(text) > MAX_TEXT_LENGTH:
         raise UserError(f"{place}: a text may have {MAX_TEXT_LENGTH:,} characters. Split this one.")
-    if match := _SURROGATE.search(text):
+    if match := SURROGATE.search(text):
         raise UserError(f"{place}: {match[0]!r} is half of a character, cut in two. Remove it.")
 
 

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from bert_crf.core.precision import Precision
 from bert_crf.corpus import Format, Offsets
 
 
@@ -91,7 +92,7 @@ class Schedule(Section):
     warmup: Share = 0.1
     averaging: Share = 0.15
     patience: Count | None = None
-    precision: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
+    precision: Precision = "auto"
     checkpoint_steps: Count | None = None
     trackers: Annotated[list[str], BeforeValidator(_as_list)] = []
 
