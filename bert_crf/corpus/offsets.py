@@ -55,6 +55,8 @@ def locate(text: str, claims: Sequence[Claim], source: Source, line: int) -> lis
         )
     if ways[0] not in fitting:
         source.note(line, "records whose offsets fit only as UTF-16 units")
+    if not source.options.offsets:
+        source.ends.add(text, spans, line)
     return spans
 
 

@@ -2,11 +2,12 @@
 
 import sys
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 
 from bert_crf.core.errors import UserError
+from bert_crf.corpus.ends import Ends
 from bert_crf.corpus.notes import Notes
 from bert_crf.corpus.options import ReadOptions
 
@@ -25,6 +26,7 @@ class Source:
     notes: Notes
     is_standard_input: bool = False
     has_end_tags: bool = False  # so far; from then on, an entity that lacks one is a repair
+    ends: Ends = field(default_factory=Ends)  # of the unquoted spans so far
 
     @cached_property
     def name(self) -> str:

@@ -40,3 +40,17 @@ def test_the_option_or_a_quote_settles_a_doubt(read, offsets, start, end):
 def test_a_span_that_fits_no_reading(read, span, message):
     with pytest.raises(UserError, match=message):
         read(record("去北京", *span))
+
+
+def test_inclusive_ends_are_noticed_without_quotes(read):
+    lines = "\n".join(record(f"{n}去北京，好", 2, 3, "LOC") for n in range(8))
+    with pytest.raises(UserError, match=r"^a\.txt:1: .*'北京', pass --offsets inclusive.*'北',"):
+        read(lines)
+    assert read(lines, offsets=Offsets.INCLUSIVE)[0] == "0去[北京|LOC]，好"
+    assert read(lines, offsets=Offsets.CODE_POINTS)[0] == "0去[北|LOC]京，好"
+
+
+@pytest.mark.parametrize("proof", ["去北京", "去北京，好", "去北京 好"])
+def test_one_span_that_ends_at_a_break_speaks_for_exclusive_ends(read, proof):
+    lines = [record("去北京吧。", 1, 3, "LOC")] * 20 + [record(proof, 1, 3, "LOC")]
+    assert read("\n".join(lines))[0] == "去[北京|LOC]吧。"

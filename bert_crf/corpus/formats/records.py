@@ -27,6 +27,14 @@ def read_records(records: Iterable[tuple[int, Fields]], source: Source) -> Itera
             yield _from_tags(content, labels, record, source, line)
         else:
             yield _from_spans(content, labels, source, line)
+    if source.ends.look_inclusive:
+        exclusive, inclusive = map(shown, source.ends.first_reading)
+        raise source.error(
+            source.ends.first_line,
+            f"this file's spans seem to stop one character short. If this one is {inclusive}, "
+            f"pass --offsets inclusive; if it is {exclusive}, --offsets code-points (in a config, "
+            "data.offsets).",
+        )
 
 
 def text_and_fields(record: Fields, source: Source, line: int) -> tuple[str, Fields]:
