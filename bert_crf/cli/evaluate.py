@@ -12,9 +12,11 @@ import typer
 from bert_crf.cli.model_options import PrecisionOption
 from bert_crf.cli.options import EncodingOption, FormatOption, OffsetsOption, SplitOption
 from bert_crf.core.errors import UserError
+from bert_crf.core.files import read_tagger_config
 from bert_crf.core.precision import Precision
 from bert_crf.core.spans import Example, Span
-from bert_crf.corpus import ReadOptions, open_output, read_examples
+from bert_crf.corpus import Notes, ReadOptions, open_output, read_examples
+from bert_crf.corpus.cleaning import cleaned
 
 logger = logging.getLogger(__name__)
 
@@ -48,7 +50,7 @@ def evaluate(
     if train:
         training = list(read_examples(train, replace(options, split=split and "train")))
     if model and not predictions:
-        predicted, history = _run_model(model, precision, gold)
+        gold, predicted, history = _run_model(model, precision, gold)
     elif predictions and not model:
         predicted, history = _read_predictions(predictions, gold), []
     else:
@@ -66,14 +68,20 @@ def evaluate(
 
 
 def _run_model(
-    model: str, precision: Precision, gold: Sequence[Example]
-) -> tuple[Sequence[Sequence[Span]], list[dict[str, float]]]:
+    model: str, precision: Precision, gold: list[Example]
+) -> tuple[list[Example], Sequence[Sequence[Span]], list[dict[str, float]]]:
+    """The gold in the model's names for types, its predictions, and its training history."""
     from bert_crf.evaluation.analysis import warn_of_unshared_types
     from bert_crf.tagger import Tagger
 
     tagger = Tagger.from_pretrained(model, precision=precision)
+    renamed = read_tagger_config(tagger.folder).get("renamed") or {}
+    labels = {span.label for example in gold for span in example.spans}
+    if old_names := labels.intersection(renamed).difference(tagger.types):
+        logger.info("Renaming as in training: %s.", ", ".join(sorted(old_names)))
+        gold = list(cleaned(gold, renamed, Notes()))
     warn_of_unshared_types(gold, tagger.types, "the model")
-    return tagger.predict([example.text for example in gold]), _history(tagger.folder)
+    return gold, tagger.predict([example.text for example in gold]), _history(tagger.folder)
 
 
 def _history(folder: Path) -> list[dict[str, float]]:

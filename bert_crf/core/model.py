@@ -28,6 +28,7 @@ class BertCrfConfig(PreTrainedConfig):
         bilstm: int = 0,  # hidden units in each direction
         crf_temperature: float = 1.0,  # divides every score of the CRF
         started_from: str | None = None,  # the base model's Hub id; never a path
+        renamed: dict[str, str | None] | None = None,  # the training data's data.rename
         format_version: int = FORMAT_VERSION,
         **kwargs: Any,
     ) -> None:
@@ -38,6 +39,7 @@ class BertCrfConfig(PreTrainedConfig):
         self.bilstm = bilstm
         self.crf_temperature = crf_temperature
         self.started_from = started_from
+        self.renamed = renamed
         self.format_version = format_version
 
 

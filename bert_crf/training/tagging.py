@@ -117,6 +117,7 @@ class Tagging(Objective[Labelled]):
         self.rows, lengths = open_rows(data.rows)
         self.lengths = lengths + 2
         self.model = starting_model(config.model, data.types)
+        self.model.config.renamed = config.data.rename
         self.window = max_tokens(self.model.encoder.config)
 
     def samples(self, items: list[int], rng: np.random.Generator) -> list[Labelled]:

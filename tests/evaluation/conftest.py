@@ -44,6 +44,7 @@ def decoder():
 def run(decoder, tmp_path, monkeypatch):
     """Run a command in an empty folder, where any ``--model`` is the toy decoder."""
     monkeypatch.chdir(tmp_path)
+    (tmp_path / "config.json").write_text('{"model_type": "bert-crf", "format_version": 1}')
     monkeypatch.setattr(Tagger, "from_pretrained", lambda *_, **__: Tagger(decoder, tmp_path))
 
     def run(command):

@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
+from bert_crf import UserError, train
 from bert_crf.cli.app import app
-from bert_crf.core.errors import UserError
+from bert_crf.corpus import ReadOptions, Record, open_output, read_examples, write
 
 ROWS = [("周在北京", (0, 1, "PER"), (2, 4, "LOC")), ("去杭州", (1, 3, "LOC"))]
 TABLE = """\
@@ -85,3 +86,15 @@ def test_a_file_without_labels_gets_no_score(run, content):
 def test_exactly_one_source_of_predictions(run, options):
     with pytest.raises(UserError, match="either"):
         run(f"evaluate gold.jsonl {options}")
+
+
+def test_a_file_is_scored_with_its_old_or_its_new_names(toy_settings, toy_corpus, tmp_path):
+    rename = {"ORG": "LOC", "LOC": "CITY", "PER": None}
+    test, model = toy_corpus / "test.jsonl", tmp_path / "model"
+    trained = train({"output_dir": model, "data": {"rename": rename}}, *toy_settings)["test"]
+    with open_output(converted := tmp_path / "new.jsonl") as stream:
+        examples = read_examples(test, ReadOptions(rename=rename))
+        write((Record(e.text, e.spans) for e in examples), "jsonl", stream)
+    for file in (test, converted):
+        command = ["evaluate", "--model", str(model), str(file), "--json"]
+        assert json.loads(CliRunner().invoke(app, command).stdout)["types"] == trained["types"]
