@@ -1,7 +1,7 @@
 """Exports beside PyTorch and OpenVINO, taking turns so that a busy moment falls on all alike.
 
     pip install --target build/openvino openvino nncf
-    PYTHONPATH=build/openvino python benchmarks/export.py MODEL FILE [--student MODEL]
+    PYTHONPATH=build/openvino python -m benchmarks.export MODEL FILE [--student MODEL]
 
 FILE is labelled data. OpenVINO gets the same tokenizer and decoder as our own back ends.
 """
@@ -11,7 +11,6 @@ import os
 import random
 import subprocess
 import sys
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -25,13 +24,14 @@ import nncf
 import numpy as np
 import openvino
 import torch
-from alternatives import tuned_predictor
 
+from benchmarks.alternatives import tuned_predictor
+from benchmarks.race import seconds
 from bert_crf import Tagger
 from bert_crf.core.loading import load_model
+from bert_crf.core.runtime import usable_cores
 from bert_crf.corpus import read_examples
 from bert_crf.deploy.onnx_export import export
-from bert_crf.deploy.onnx_session import usable_cores
 
 SENTENCE = "李明，男，1975年生，北京大学法学硕士，现任浙江银行董事长。"  # 33 tokens in all
 BATCH_SIZES = (8, 32)
@@ -79,12 +79,6 @@ class PaddedNetwork(torch.nn.Module):
     def forward(self, input_ids, attention_mask):
         hidden = (1.0 - attention_mask[:, None, None].float()) * -1e4
         return self.model.classifier(self.model.encoder(input_ids, hidden).last_hidden_state)
-
-
-def seconds(function: Callable, argument: object) -> float:
-    start = time.perf_counter()
-    function(argument)
-    return time.perf_counter() - start
 
 
 def ours(name: str, folder: Path) -> Contender:

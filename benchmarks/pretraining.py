@@ -1,8 +1,11 @@
 """Pre-training beside the stock Trainer, on the same passages and at the same precision.
 
+Trainer gets fused AdamW and batches sorted by length.
+
 python -m benchmarks.pretraining TEXT_FILE
 """
 
+import random
 import sys
 from functools import partial
 from tempfile import mkdtemp
@@ -15,6 +18,7 @@ from accelerate import Accelerator
 from benchmarks.race import Work, race, report
 from benchmarks.training import STEP_TOKENS, STEPS
 from bert_crf.core.hardware import best_device, choose_dtype, keep_freed_memory
+from bert_crf.core.packing import fill_rows
 from bert_crf.training import pretraining
 from bert_crf.training.config import PretrainConfig
 from bert_crf.training.recipe import Recipe, plan
@@ -52,11 +56,10 @@ def _trainer(file: str) -> Work:
     dtype = choose_dtype("auto", best_device())
     arguments = transformers.TrainingArguments(
         mkdtemp(),
-        per_device_train_batch_size=round(len(objective.lengths) / len(batches)),
         bf16=dtype == torch.bfloat16,
         fp16=dtype == torch.float16,
         use_cpu=best_device().type == "cpu",
-        max_steps=STEPS,
+        max_steps=1,
         optim="adamw_torch_fused",
         save_strategy="no",
         disable_tqdm=True,
@@ -76,12 +79,21 @@ def _trainer(file: str) -> Work:
     collator = transformers.DataCollatorForLanguageModeling(tokenizer)
     trainer = transformers.Trainer(model, arguments, collator, rows)
     trainer.remove_callback(transformers.PrinterCallback)
-    count = STEPS * arguments.per_device_train_batch_size
+    trainer.train()  # sets up the optimiser; the rounds then pay only for its steps
+    rows.sort(key=lambda row: len(row["input_ids"]))
+    lengths, rng = [len(row["input_ids"]) for row in rows], random.Random(0)
+    groups = list(fill_rows(range(len(rows)), lengths, STEP_TOKENS))
 
-    def work(round_number: int) -> int:
-        trainer.train_dataset = [rows[(round_number * count + i) % len(rows)] for i in range(count)]
-        trainer.train()
-        return sum(len(row["input_ids"]) for row in trainer.train_dataset)
+    def step() -> int:
+        group = rng.choice(groups)
+        trainer.training_step(trainer.model_wrapped, collator([rows[i] for i in group])).item()
+        trainer.accelerator.clip_grad_norm_(model.parameters(), arguments.max_grad_norm)
+        trainer.optimizer.step()
+        model.zero_grad()
+        return sum(lengths[i] for i in group)
+
+    def work(_: int) -> int:
+        return sum(step() for _ in range(STEPS))
 
     work(-1)
     return work

@@ -1,6 +1,9 @@
 """Times contenders in turn, each in a process of its own, so that none shares an allocator."""
 
+import os
 import resource
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import ProcessPoolExecutor
@@ -51,6 +54,16 @@ def seconds(function: Callable[..., object], *arguments: object) -> float:
     started = time.perf_counter()
     function(*arguments)
     return time.perf_counter() - started
+
+
+def run_command(*words: object) -> tuple[float, float]:
+    """The seconds and peak megabytes of ``bert-crf WORDS``, start-up included."""
+    command, started = [sys.executable, "-m", "bert_crf", *map(str, words)], time.perf_counter()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"failed: {' '.join(command)}")
+    return time.perf_counter() - started, usage.ru_maxrss / 1024
 
 
 def _set_up(setup: Callable[[], Work]) -> None:

@@ -1,6 +1,6 @@
 """How well ``review`` finds corrupted labels, and how well a model's scores are calibrated.
 
-python benchmarks/review.py MODEL FILE [FILE ...]
+python -m benchmarks.review MODEL FILE [FILE ...]
 """
 
 import argparse

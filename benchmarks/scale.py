@@ -6,29 +6,23 @@ The model may be tiny: what could grow with the input lies outside the encoder.
 """
 
 import os
-import subprocess
 import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.race import run_command
 from bert_crf.corpus import OutputFormat, Record, open_output, read_examples, write
 
 
-def measure(title: str, *words: object, cache: str) -> None:
-    started = time.perf_counter()
-    command = [sys.executable, "-m", "bert_crf", *map(str, words)]
-    environment = os.environ | {"HF_DATASETS_CACHE": cache}
-    process = subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"failed: {' '.join(command)}")
-    print(f"{title:14}{time.perf_counter() - started:7.1f} s{usage.ru_maxrss / 1024:7.0f} MB")
+def measure(title: str, *words: object) -> None:
+    taken, megabytes = run_command(*words)
+    print(f"{title:14}{taken:7.1f} s{megabytes:7.0f} MB")
 
 
 def main(model: str, file: str) -> None:
     for times in (1, 10):
         with TemporaryDirectory() as folder:
+            os.environ["HF_DATASETS_CACHE"] = folder
             data = Path(folder, "data.jsonl")
             # A different last character makes each copy a new text.
             copies = (
@@ -37,9 +31,9 @@ def main(model: str, file: str) -> None:
             with open_output(data) as stream:
                 write(copies, OutputFormat.JSONL, stream, annotated=True)
             settings = [f"data.train={data}", f"model.encoder={model}", f"output_dir={folder}/run"]
-            measure(f"train x{times}", "train", *settings, "train.max_steps=1", cache=folder)
+            measure(f"train x{times}", "train", *settings, "train.max_steps=1")
             tagging = ["--model", f"{folder}/run", data, "--output", os.devnull]
-            measure(f"predict x{times}", "predict", *tagging, cache=folder)
+            measure(f"predict x{times}", "predict", *tagging)
 
 
 if __name__ == "__main__":

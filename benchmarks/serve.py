@@ -1,6 +1,6 @@
 """A server on loopback: its throughput beside a file's, or its answers and memory under load.
 
-python benchmarks/serve.py MODEL FILE [--load]
+python -m benchmarks.serve MODEL FILE [--load]
 """
 
 import argparse
@@ -23,6 +23,7 @@ from typing import Any, TypeVar
 
 import psutil
 
+from benchmarks.race import seconds
 from bert_crf import Entity, Tagger
 from bert_crf.corpus import OutputFormat, Record, read_examples, write
 from bert_crf.server.guard import KEY_VARIABLE
@@ -92,12 +93,6 @@ def from_clients(
 
     with ThreadPoolExecutor(count) as pool:
         return [answer for answers in pool.map(run, range(count)) for answer in answers]
-
-
-def seconds(work: Callable[..., object], *arguments: Any) -> float:
-    start = time.perf_counter()
-    work(*arguments)
-    return time.perf_counter() - start
 
 
 def health(client: HTTPConnection) -> None:
