@@ -10,6 +10,7 @@ from bert_crf.core.dictionary import Dictionary
 from bert_crf.core.errors import UserError
 from bert_crf.core.files import model_folder, read_tagger_config
 from bert_crf.core.precision import Precision
+from bert_crf.core.runtime import quick_imports
 from bert_crf.core.spans import Entity
 from bert_crf.core.tokens import TextEncoder
 from bert_crf.corpus.phrases import read_phrases
@@ -112,12 +113,14 @@ def _checked_text(text: str) -> str:
     return text
 
 
+@quick_imports()
 def _torch_decoder(folder: Path, device: str | None, precision: Precision) -> Decoder:
-    from bert_crf.core.hardware import best_device
+    from bert_crf.core.hardware import best_device, fit_threads_to_cores
     from bert_crf.core.inference import make_decoder
     from bert_crf.core.loading import load_model
 
     if str(device or "cpu").partition(":")[0] not in ("cpu", best_device().type):
         raise UserError(f"PyTorch finds no {device} device here; leave device out")
+    fit_threads_to_cores()
     model = load_model(folder).to(device or best_device())
     return make_decoder(model, TextEncoder.load(folder), precision)

@@ -1,5 +1,7 @@
 """The ``bert-crf`` command."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -38,6 +40,7 @@ app.command()(push)
 def main(*command: str) -> None:
     """Run the command line; ``train.py`` and ``predict.py`` pass their command's name."""
     show_logs()
+    atexit.register(gc.freeze)  # or leaving would take a last scan of every imported object
     try:
         app([*command, *sys.argv[1:]], prog_name="bert-crf")
     except (UserError, OSError) as error:

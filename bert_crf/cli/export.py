@@ -8,7 +8,7 @@ import typer
 
 def export(
     model: Annotated[str, typer.Option(help="A trained model's folder, or a Hub id.")],
-    output: Annotated[Path, typer.Option(help="A new or empty folder.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="A new or empty folder.")],
     int8: Annotated[
         bool, typer.Option("--int8", help="Quantise: a quarter of the size, and faster.")
     ] = False,

@@ -27,7 +27,7 @@ def open_tagger(
     precision: Precision,
     dictionary: Path | None,
     force_dictionary: bool,
-    encoding: str = "utf-8",
+    encoding: str,
     device: str | None = None,
 ) -> "Tagger":
     from bert_crf.tagger import Tagger

@@ -20,6 +20,7 @@ from bert_crf.cli.model_options import (
 )
 from bert_crf.cli.options import EncodingOption, FormatOption, OutputOption
 from bert_crf.core.errors import UserError
+from bert_crf.core.runtime import IS_LAUNCHED
 from bert_crf.corpus import OutputFormat, ReadOptions, Record, open_output, read_texts, write
 
 To = Literal["jsonl", "conll", "doccano", "label-studio", "html", "colour"]
@@ -53,7 +54,7 @@ def predict(
                 f"{output}: the results would replace the input. Choose another --output."
             )
     device, is_shared = None, int(os.environ.get("WORLD_SIZE", 1)) > 1
-    if is_shared or "ACCELERATE_MIXED_PRECISION" in os.environ:
+    if is_shared or IS_LAUNCHED:
         from bert_crf.training.processes import join_processes
 
         device = str(join_processes().device)

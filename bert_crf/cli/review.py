@@ -11,7 +11,13 @@ from typing import TYPE_CHECKING, Annotated, Literal, TextIO
 import typer
 
 from bert_crf.cli.model_options import ModelOption, PrecisionOption
-from bert_crf.cli.options import EncodingOption, FormatOption, OffsetsOption, OutputOption
+from bert_crf.cli.options import (
+    EncodingOption,
+    FormatOption,
+    OffsetsOption,
+    OutputOption,
+    SplitOption,
+)
 from bert_crf.core.errors import UserError
 from bert_crf.core.spans import Example
 from bert_crf.corpus import (
@@ -38,7 +44,7 @@ logger = logging.getLogger(__name__)
 
 
 def review(
-    file: Annotated[Path, typer.Argument(help="Labelled data to check, or texts to choose from.")],
+    file: Annotated[str, typer.Argument(help="Labelled data to check, or texts to choose from.")],
     model: ModelOption,
     to: Annotated[
         To | None, typer.Option(help="What to write: jsonl, unless the output is named .html.")
@@ -55,19 +61,20 @@ def review(
     format: FormatOption = None,
     encoding: EncodingOption = "utf-8",
     offsets: OffsetsOption = None,
+    split: SplitOption = None,
     precision: PrecisionOption = "auto",
 ) -> None:
     """Rank likely labelling errors, or choose which unlabelled texts to label next."""
     from bert_crf.tagger import Tagger
 
-    if output and output.resolve() == file.resolve():
+    if output and output.resolve() == Path(file).resolve():
         raise UserError(f"{output}: the ranking would replace the data. Choose another --output.")
     to = to or ("html" if output and output.suffix.lower() == ".html" else "jsonl")
-    options = ReadOptions(format, encoding, offsets)
+    options = ReadOptions(format, encoding, offsets, split=split)
     examples = [] if unlabelled else _examples(file, options)
     if folds and len(examples) < folds:
         raise UserError(f"{file}:1: --folds {folds} needs at least that many labelled texts.")
-    records = [] if examples else _texts(file, options, detect=not unlabelled)
+    records = [] if examples else _texts(Path(file), options, detect=not unlabelled)
     tagger = Tagger.from_pretrained(model, precision=precision)
     with open_output(output) as stream:
         if examples:
@@ -76,7 +83,7 @@ def review(
             _write_chosen(_worth_labelling(tagger, records, top), to, stream, file)
 
 
-def _examples(file: Path, options: ReadOptions) -> list[Example]:
+def _examples(file: str, options: ReadOptions) -> list[Example]:
     try:
         return list(read_examples(file, options))
     except UnlabelledError:
@@ -127,7 +134,7 @@ def _worth_labelling(tagger: "Tagger", records: Sequence[Record], top: int | Non
     return chosen
 
 
-def _write_suspects(suspects: Sequence["Suspect"], to: To, stream: TextIO, file: Path) -> None:
+def _write_suspects(suspects: Sequence["Suspect"], to: To, stream: TextIO, file: str) -> None:
     from bert_crf.evaluation.html import write_suspects
 
     if to == "html":
@@ -136,7 +143,7 @@ def _write_suspects(suspects: Sequence["Suspect"], to: To, stream: TextIO, file:
         write((s.record() for s in suspects), OutputFormat(to), stream, annotated=True)
 
 
-def _write_chosen(records: Iterable[Record], to: To, stream: TextIO, file: Path) -> None:
+def _write_chosen(records: Iterable[Record], to: To, stream: TextIO, file: str) -> None:
     from bert_crf.evaluation.html import write_html
 
     if to == "html":

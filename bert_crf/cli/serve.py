@@ -29,6 +29,9 @@ def serve(
     ] = False,
     dictionary: DictionaryOption = None,
     force_dictionary: ForceDictionaryOption = False,
+    encoding: Annotated[
+        str, typer.Option(help="The dictionary's encoding, such as gb18030 for GBK.")
+    ] = "utf-8",
     precision: PrecisionOption = "auto",
 ) -> None:
     """Tag text over HTTP, with a page for trying the model."""
@@ -42,7 +45,7 @@ def serve(
 
     access = choose_access(host, no_api_key=no_api_key)
     with listen(host, port) as listener:  # first, since a model takes seconds to load
-        options = (model, precision, dictionary, force_dictionary)
+        options = (model, precision, dictionary, force_dictionary, encoding)
         tagger = asyncio.run(in_passing_thread(open_tagger, *options))
         server = make_server(make_app(tagger.predict, access))
         logger.info("Serving on %s", url_of(listener))

@@ -8,6 +8,7 @@ import torch
 
 from .errors import UserError
 from .precision import Precision
+from .runtime import IS_LAUNCHED, usable_cores
 
 
 def best_device() -> torch.device:
@@ -27,6 +28,12 @@ def choose_dtype(precision: Precision, device: torch.device) -> torch.dtype:
     if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported():
         return torch.bfloat16
     return torch.float32
+
+
+def fit_threads_to_cores() -> None:
+    """PyTorch overlooks a container's quota, and more threads than cores are many times slower."""
+    if IS_LAUNCHED or usable_cores() < torch.get_num_threads():
+        torch.set_num_threads(usable_cores())
 
 
 def keep_freed_memory() -> None:

@@ -12,13 +12,15 @@ import numpy as np
 from bert_crf.core.decoder import Decoder
 from bert_crf.core.errors import UserError
 from bert_crf.core.files import flush_to_disk, model_folder, read_tagger_config
+from bert_crf.core.runtime import quick_imports
 from bert_crf.core.tokens import TextEncoder
+from bert_crf.deploy.card import write_card
 from bert_crf.deploy.onnx_folder import ONNX_FILE, is_export, load_decoder, save_transitions
 from bert_crf.deploy.onnx_session import needing_export_extra
 
 logger = logging.getLogger(__name__)
 
-COPIED_FILES = ("config.json", "tokenizer.json", "metrics.json", "training.yaml", "README.md")
+COPIED_FILES = ("config.json", "tokenizer.json", "metrics.json", "training.yaml")
 FLOAT32_TOLERANCE = 0.001
 INT8_TOLERANCE = 0.15  # a sound base-size model differs by about 0.04
 PROBES = (
@@ -40,10 +42,9 @@ def export(model: str | Path, output: str | Path, *, int8: bool = False) -> None
     if is_export(source):
         raise UserError(f"{model} is already an export. Give the trained model that it came from.")
 
-    from bert_crf.core.inference import make_decoder
-    from bert_crf.core.loading import load_model
-
-    with needing_export_extra():
+    with quick_imports(), needing_export_extra():
+        from bert_crf.core.inference import make_decoder
+        from bert_crf.core.loading import load_model
         from bert_crf.deploy.onnx_network import to_onnx
 
     with _appearing_whole(output) as draft:
@@ -54,6 +55,7 @@ def export(model: str | Path, output: str | Path, *, int8: bool = False) -> None
         for name in COPIED_FILES:
             if (source / name).is_file():
                 shutil.copyfile(source / name, draft / name)
+        write_card(draft)
         gap = disagreement(original, load_decoder(draft))
         tolerance = INT8_TOLERANCE if int8 else FLOAT32_TOLERANCE
         if not gap <= tolerance:

@@ -1,10 +1,9 @@
 """ONNX Runtime on the cores that this process may use."""
 
 import os
-import sys
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -14,10 +13,10 @@ import numpy as np
 from bert_crf.core.chain import Floats, Ints
 from bert_crf.core.errors import UserError
 from bert_crf.core.packing import fill_rows
+from bert_crf.core.runtime import usable_cores
 
 # Enough to pay for reading the weights, and few enough for activations to stay in cache.
 CALL_TOKENS = 256
-CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 
 class Sessions:
@@ -43,17 +42,6 @@ class Sessions:
         if self._path.exists() and self._path.stat().st_mtime_ns == self._modified:
             return _open_session(self._path, 1)
         return None
-
-
-def usable_cores() -> int:
-    """What affinity and a container's quota leave us, or fewer by ``OMP_NUM_THREADS``."""
-    limits = [len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1]
-    with suppress(OSError, ValueError):  # no quota is written "max"
-        quota, period = map(int, CPU_QUOTA.read_text().split())
-        limits.append(-(-quota // period))
-    with suppress(KeyError, ValueError):
-        limits.append(int(os.environ["OMP_NUM_THREADS"].partition(",")[0]))
-    return min(limit for limit in limits if limit > 0)
 
 
 @contextmanager

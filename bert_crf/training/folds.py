@@ -1,5 +1,6 @@
 """Cross-validation: for each part of a corpus, a tagger that has never seen it."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,6 +15,8 @@ from bert_crf.tagger import Tagger
 from bert_crf.training.splits import digest
 from bert_crf.training.tagging import train
 
+logger = logging.getLogger(__name__)
+
 
 def fold_taggers(
     model_folder: Path, examples: Sequence[Example], folds: int
@@ -23,6 +26,7 @@ def fold_taggers(
     texts = sorted({example.text for example in examples}, key=lambda text: digest([text]))
     fold_of = {text: index % folds for index, text in enumerate(texts)}
     for fold in range(min(folds, len(texts))):
+        logger.info("Fold %d of %d, in a temporary folder.", fold + 1, folds)
         with TemporaryDirectory() as scratch:
             data, output = Path(scratch, "train.jsonl"), Path(scratch, "model")
             others = (Record(e.text, e.spans) for e in examples if fold_of[e.text] != fold)

@@ -1,6 +1,5 @@
 """Working as one of several processes, under a launcher."""
 
-import os
 import sys
 from collections.abc import Callable, Sequence
 from typing import TypeVar
@@ -9,18 +8,15 @@ import torch
 from accelerate import PartialState
 from accelerate.utils import gather_object, parse_flag_from_env
 
+from bert_crf.core.hardware import fit_threads_to_cores
+
 T = TypeVar("T")
 R = TypeVar("R")
-
-IS_LAUNCHED = "ACCELERATE_MIXED_PRECISION" in os.environ  # accelerate launch always sets it
 
 
 def join_processes() -> PartialState:
     """Find the other processes, if any, and take this one's share of the cores."""
-    # accelerate launch sets one thread, which would leave all other cores idle.
-    if IS_LAUNCHED and os.environ.get("OMP_NUM_THREADS") == "1":
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        torch.set_num_threads(max(1, (cores or 1) // int(os.environ.get("LOCAL_WORLD_SIZE", 1))))
+    fit_threads_to_cores()
     # Unless told that they are on CPUs, several processes would each train alone.
     is_on_cpu = parse_flag_from_env("ACCELERATE_USE_CPU") or not torch.accelerator.is_available()
     return PartialState(cpu=is_on_cpu)

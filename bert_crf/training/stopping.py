@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Self
 
-from bert_crf.training.processes import IS_LAUNCHED
+from bert_crf.core.runtime import IS_LAUNCHED
 
 _PARENT = os.getppid()
 

@@ -49,7 +49,9 @@ def test_entities_and_scores_are_the_sources(tiny_model, exports, kind, toleranc
 def test_the_folder_holds_plain_files(tiny_model, exports):
     folder = exports / "int8"
     copies = {name for name in onnx_export.COPIED_FILES if (tiny_model / name).exists()}
-    assert {path.name for path in folder.iterdir()} == {"model.onnx", "crf.json", *copies}
+    own = {"model.onnx", "crf.json", "README.md"}
+    assert {path.name for path in folder.iterdir()} == own | copies
+    assert "measured before the export" in (folder / "README.md").read_text("utf-8")
     assert all((folder / name).read_bytes() == (tiny_model / name).read_bytes() for name in copies)
     crf = json.loads((folder / "crf.json").read_bytes(), parse_constant=pytest.fail)
     assert crf["between"][crf["tags"].index("O")][crf["tags"].index("I-LOC")] == -1e9

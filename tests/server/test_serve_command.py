@@ -83,11 +83,12 @@ def test_a_missing_extra_is_named(monkeypatch):
 
 
 def test_the_model_options_reach_the_server(tiny_model, tmp_path, monkeypatch):
-    (dictionary := tmp_path / "phrases.tsv").write_text("很好\tORG\n", "utf-8")
+    (dictionary := tmp_path / "phrases.tsv").write_text("很好\tORG\n", "gb18030")
     seen = []
     monkeypatch.setattr("bert_crf.server.app.make_app", lambda predict, _: seen.append(predict))
     monkeypatch.setattr("uvicorn.Server.run", lambda *_: None)
-    serve("--model", tiny_model, "--port", 0, "--dictionary", dictionary, "--force-dictionary")
+    options = ["--dictionary", dictionary, "--force-dictionary", "--encoding", "gb18030"]
+    serve("--model", tiny_model, "--port", 0, *options)
     entity = seen[0]("今天很好")[-1]
     assert (entity.text, entity.label, entity.forced) == ("很好", "ORG", True)
 
