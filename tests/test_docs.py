@@ -1,0 +1,104 @@
+"""The manual's commands and Python examples, run as written on a tiny encoder."""
+
+import re
+import shlex
+import shutil
+from contextlib import chdir
+from pathlib import Path
+
+import pytest
+from starlette.testclient import TestClient
+from typer.testing import CliRunner
+
+from bert_crf.cli.app import app
+from tests import toy
+
+pytest_plugins = ["tests.hub_stand_in"]
+
+ROOT = Path(__file__).parents[1]
+PAGES = [path.relative_to(ROOT) for path in [*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")]]
+BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+# Set-up, timings, and what needs other machines or addresses. The ONNX client has its own test.
+NOT_RUN = re.compile(r"^(make|pip|python3|export|srun) |benchmarks|--multi_gpu|--host|sys\.argv")
+SPELLINGS = {
+    "accelerate launch train.py": "bert-crf train",
+    "python predict.py": "bert-crf predict",
+}
+PUBLIC_CORPUS = re.compile(r"configs/(?!demo|pretrain)")
+
+
+def run(line):
+    for spelling, command in SPELLINGS.items():
+        line = line.replace(spelling, command)
+    piped, _, line = line.rpartition(" | ")
+    program, command, *words = shlex.split(line, comments=True)
+    assert program == "bert-crf"
+    if command in ("train", "distill", "pretrain"):
+        words.append("train.max_steps=2")
+    if PUBLIC_CORPUS.search(line):
+        words += ["data.train=train.txt", "data.dev=dev.txt", "data.test=test.txt"]
+    if command == "distill":
+        words.append("model.layers=1")
+    if command == "serve":
+        words += ["--port", "0"]
+    text = Path("piped.txt")
+    if piped:  # predict reads a file descriptor, which the runner's input lacks
+        text.write_text(piped.removeprefix("echo "), "utf-8")
+        words.append(str(text))
+    result = CliRunner().invoke(app, [command, *words], catch_exceptions=False)
+    assert result.exit_code == 0, f"{line}\n{result.output}"
+
+
+def curl(server, line):
+    _, url, _, header, _, body = shlex.split(line)
+    with TestClient(server.config.app) as client:
+        answer = client.post(url, content=body, headers=[header.split(": ")])
+    assert answer.status_code == 200
+
+
+@pytest.fixture(scope="module")
+def after_the_readme(tiny_encoder, tmp_path_factory):
+    """A clone with the user's files, and the models that the README's commands train."""
+    folder = tmp_path_factory.mktemp("clone")
+    for name in ("configs", "data/demo"):
+        shutil.copytree(ROOT / name, folder / name)
+    shutil.copytree(tiny_encoder, folder / "google-bert/bert-base-chinese")  # a folder wins
+    with chdir(folder):
+        toy.save_corpus(Path("export.jsonl"), records := toy.sentences(40, seed=0))
+        for name in ("my", "train", "dev", "test"):
+            run(f"bert-crf convert export.jsonl --to conll -o {name}.txt")
+        for name in ("text", "new", "raw", "my-text"):
+            Path(f"{name}.txt").write_text("\n\n".join(r["text"] for r in records), "utf-8")
+        run("bert-crf convert data/demo/test.txt --to conll -o other-tool.conll")
+        run("bert-crf train data.train=my.txt output_dir=runs/my")
+        for name in ("demo", "msra"):
+            run(f"bert-crf train --config configs/{name}.yaml")
+    return folder
+
+
+@pytest.mark.parametrize("page", sorted(PAGES), ids=str)
+def test_the_examples_run(page, after_the_readme, hub, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(after_the_readme, tmp_path / "clone"))
+    monkeypatch.delenv("HF_ENDPOINT")  # the stand-in is still the client's only endpoint
+    monkeypatch.setattr("uvicorn.Server.run", lambda server, _: servers.append(server))
+    servers, names = [], {}
+    for language, code in BLOCK.findall((ROOT / page).read_text("utf-8")):
+        assert language in ("sh", "python", "json", "yaml")
+        if language == "python" and not NOT_RUN.search(code):
+            exec(code, names)
+        for line in code.replace("\\\n", "").splitlines() if language == "sh" else ():
+            if line.startswith("curl "):
+                curl(servers[-1], line)
+            elif line and not line.startswith("#") and not NOT_RUN.search(line):
+                run(line)
+
+
+@pytest.mark.parametrize("page", sorted(PAGES), ids=str)
+def test_links_lead_somewhere(page):
+    for target in re.findall(r"\]\((?!http)([^)]+)\)", (ROOT / page).read_text("utf-8")):
+        file, _, anchor = target.partition("#")
+        path = (ROOT / page).parent / (file or page.name)
+        assert path.is_file()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
