@@ -17,9 +17,15 @@ HEADER_1 = {"format_version", "inputs", "step", "batch", "loss_sum", "history", 
 GROUPS_1 = {"weights", "averaged", "best", "step", "exp_avg", "exp_avg_sq"}
 # A run resumes only if these are equal, so a later setting must leave no entry by default.
 INPUTS_1 = {
-    "seed": 0, "data.encoding": "utf-8", "data.rename": {},
-    "model.dropout": 0.1, "model.tokens": "auto", "model.bilstm": 0,
-    "train.weight_decay": 0.01, "train.warmup": 0.1, "train.averaging": 0.15,
+    "seed": 0,
+    "data.encoding": "utf-8",
+    "data.rename": {},
+    "model.dropout": 0.1,
+    "model.tokens": "auto",
+    "model.bilstm": 0,
+    "train.weight_decay": 0.01,
+    "train.warmup": 0.1,
+    "train.averaging": 0.15,
     "train.joined": 0.25,
 }
 

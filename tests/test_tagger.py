@@ -112,3 +112,12 @@ def test_stock_token_classification_refuses_the_checkpoint(tiny_model):
 
     with pytest.raises(ValueError, match=r"bert-crf|custom code"):
         AutoModelForTokenClassification.from_pretrained(tiny_model, trust_remote_code=False)
+
+
+def test_a_near_miss_for_a_model_is_pointed_out(tiny_model, tmp_path):
+    model = shutil.copytree(tiny_model, tmp_path / "my")
+    for name in (tmp_path, tmp_path / "mu"):
+        with pytest.raises(UserError, match=f"Did you mean {model}"):
+            Tagger.from_pretrained(name)
+    with pytest.raises(UserError, match="Give the model's folder"):
+        Tagger.from_pretrained(model / "model.safetensors")

@@ -24,12 +24,14 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-app.command()(train)
+# Options that training lacks reach its own parser, which names the key to use instead.
+with_settings = app.command(context_settings={"ignore_unknown_options": True})
+with_settings(train)
 app.command()(predict)
 app.command()(check)
 app.command()(convert)
-app.command()(pretrain)
-app.command()(distill)
+with_settings(pretrain)
+with_settings(distill)
 app.command()(evaluate)
 app.command()(review)
 app.command()(serve)

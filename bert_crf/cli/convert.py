@@ -26,4 +26,4 @@ def convert(
     """Write labelled data in another format."""
     examples = read_examples(file, ReadOptions(format, encoding, offsets, split=split))
     with open_output(output) as stream:
-        write((Record(e.text, e.spans) for e in examples), to, stream, annotated=True)
+        write((Record(e.text, e.spans, e.fields) for e in examples), to, stream, annotated=True)

@@ -15,7 +15,7 @@ from bert_crf.core.errors import UserError
 from bert_crf.core.files import read_tagger_config
 from bert_crf.core.precision import Precision
 from bert_crf.core.spans import Example, Span
-from bert_crf.corpus import Notes, ReadOptions, open_output, read_examples
+from bert_crf.corpus import Notes, ReadOptions, open_output, protect_inputs, read_examples
 from bert_crf.corpus.cleaning import cleaned
 
 logger = logging.getLogger(__name__)
@@ -32,6 +32,9 @@ def evaluate(
     train: Annotated[
         str | None, typer.Option(help="The training file, for recall on seen and unseen entities.")
     ] = None,
+    held_out: Annotated[
+        bool, typer.Option("--held-out", help="Score only what training held out of this file.")
+    ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
     report: Annotated[Path | None, typer.Option(help="Also write this HTML page.")] = None,
     format: FormatOption = None,
@@ -44,17 +47,18 @@ def evaluate(
     from bert_crf.evaluation.analysis import analyse
     from bert_crf.evaluation.html import write_report
 
+    protect_inputs(report, file, train, predictions)
     options = ReadOptions(format, encoding, offsets, split=split)
     gold = list(read_examples(file, options))
     training = None
     if train:
         training = list(read_examples(train, replace(options, split=split and "train")))
     if model and not predictions:
-        gold, predicted, history = _run_model(model, precision, gold)
-    elif predictions and not model:
+        gold, predicted, history = _run_model(model, precision, gold, held_out)
+    elif predictions and not model and not held_out:
         predicted, history = _read_predictions(predictions, gold), []
     else:
-        raise UserError("Give either --model or --predictions.")
+        raise UserError("Give either --model or --predictions; --held-out needs --model.")
 
     analysis = analyse(gold, predicted, training)
     if not analysis["support"]:
@@ -68,11 +72,12 @@ def evaluate(
 
 
 def _run_model(
-    model: str, precision: Precision, gold: list[Example]
+    model: str, precision: Precision, gold: list[Example], only_held_out: bool
 ) -> tuple[list[Example], Sequence[Sequence[Span]], list[dict[str, float]]]:
-    """The gold in the model's names for types, its predictions, and its training history."""
+    """The gold to score, in the model's names for types; its predictions; its training history."""
     from bert_crf.evaluation.analysis import warn_of_unshared_types
     from bert_crf.tagger import Tagger
+    from bert_crf.training.splits import held_out_by
 
     tagger = Tagger.from_pretrained(model, precision=precision)
     renamed = read_tagger_config(tagger.folder).get("renamed") or {}
@@ -80,6 +85,16 @@ def _run_model(
     if old_names := labels.intersection(renamed).difference(tagger.types):
         logger.info("Renaming as in training: %s.", ", ".join(sorted(old_names)))
         gold = list(cleaned(gold, renamed, Notes()))
+    held_out = held_out_by(tagger.folder, gold)
+    if only_held_out:
+        if not held_out:
+            raise UserError(
+                "--held-out needs the unchanged file that the model was trained on without "
+                "data.dev, and the model's own folder or its export."
+            )
+        gold = sorted(held_out, key=lambda example: (example.file, example.line))
+    elif held_out:
+        logger.warning("The model has learnt most of this file. For a fair score, add --held-out.")
     warn_of_unshared_types(gold, tagger.types, "the model")
     return gold, tagger.predict([example.text for example in gold]), _history(tagger.folder)
 

@@ -1,5 +1,6 @@
 """``bert-crf predict``"""
 
+import logging
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -21,9 +22,20 @@ from bert_crf.cli.model_options import (
 from bert_crf.cli.options import EncodingOption, FormatOption, OutputOption
 from bert_crf.core.errors import UserError
 from bert_crf.core.runtime import IS_LAUNCHED
-from bert_crf.corpus import OutputFormat, ReadOptions, Record, open_output, read_texts, write
+from bert_crf.corpus import (
+    OutputFormat,
+    ReadOptions,
+    Record,
+    open_output,
+    protect_inputs,
+    read_texts,
+    write,
+)
 
 To = Literal["jsonl", "conll", "doccano", "label-studio", "html", "colour"]
+RECORD_SUFFIXES = {".json": "json", ".csv": "csv", ".tsv": "csv"}
+
+logger = logging.getLogger(__name__)
 
 
 def predict(
@@ -46,13 +58,12 @@ def predict(
     from bert_crf.cli.streams import as_they_arrive, shared_between_processes
     from bert_crf.tagger import chunks
 
+    protect_inputs(output, dictionary, *files or ())
     for file in files or ():
         if not file.exists() and str(file) != "-":
-            raise UserError(f"{file}: no such file. Check the path.")
-        if output and output.is_file() and output.resolve() == file.resolve():
-            raise UserError(
-                f"{output}: the results would replace the input. Choose another --output."
-            )
+            raise UserError(f"{file}: no such file. Check the path, or pipe the text in.")
+        if not format and (kind := RECORD_SUFFIXES.get(file.suffix.lower())):
+            logger.warning("%s is read as plain lines. For records, pass --format %s.", file, kind)
     device, is_shared = None, int(os.environ.get("WORLD_SIZE", 1)) > 1
     if is_shared or IS_LAUNCHED:
         from bert_crf.training.processes import join_processes

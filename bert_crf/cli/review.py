@@ -27,6 +27,7 @@ from bert_crf.corpus import (
     Record,
     UnlabelledError,
     open_output,
+    protect_inputs,
     read_examples,
     read_texts,
     write,
@@ -67,8 +68,7 @@ def review(
     """Rank likely labelling errors, or choose which unlabelled texts to label next."""
     from bert_crf.tagger import Tagger
 
-    if output and output.resolve() == Path(file).resolve():
-        raise UserError(f"{output}: the ranking would replace the data. Choose another --output.")
+    protect_inputs(output, file)
     to = to or ("html" if output and output.suffix.lower() == ".html" else "jsonl")
     options = ReadOptions(format, encoding, offsets, split=split)
     examples = [] if unlabelled else _examples(file, options)

@@ -36,7 +36,7 @@ def serve(
 ) -> None:
     """Tag text over HTTP, with a page for trying the model."""
     if not (find_spec("fastapi") and find_spec("uvicorn")):
-        raise UserError('Serving needs an extra. In the project\'s folder: pip install ".[serve]"')
+        raise UserError("Serving needs two more packages: pip install fastapi uvicorn")
     import asyncio
 
     from bert_crf.server.app import make_app

@@ -5,12 +5,29 @@ from typing import Annotated
 
 import typer
 
+from bert_crf.core.errors import UserError
 from bert_crf.core.runtime import quick_imports
 
-Config = Annotated[Path | None, typer.Option(help="A YAML file; see configs/.")]
+SOURCE_KEYS = ("data.train", "data.dev", "data.test", "data.unlabelled")
+
+
+def _one_of_each_source(overrides: list[str] | None) -> list[str] | None:
+    """The last value of a key wins, which for data would drop a file without a word."""
+    keys = [override.partition("=")[0] for override in overrides or ()]
+    for key in SOURCE_KEYS:
+        if keys.count(key) > 1:
+            raise UserError(f"{key} is given twice. For several files: '{key}=[a.txt, b.txt]'")
+    return overrides
+
+
+Config = Annotated[Path | None, typer.Option(help="A YAML file of the same settings.")]
 Overrides = Annotated[
     list[str] | None,
-    typer.Argument(metavar="[KEY=VALUE]...", help="Settings, such as train.epochs=3."),
+    typer.Argument(
+        metavar="[KEY=VALUE]...",
+        help="Such as data.train=my.txt output_dir=runs/my train.epochs=3.",
+        callback=_one_of_each_source,
+    ),
 ]
 
 
@@ -37,7 +54,7 @@ def pretrain(overrides: Overrides = None, config: Config = None) -> None:
 
 
 def distill(overrides: Overrides = None, config: Config = None) -> None:
-    """Train a smaller, faster tagger from a trained one."""
+    """Train a smaller, faster tagger from a trained one, given as teacher=MODEL."""
     from bert_crf.training.config import DistillConfig
     from bert_crf.training.settings import load_config
 

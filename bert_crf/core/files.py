@@ -4,6 +4,7 @@ import json
 import os
 import time
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from .errors import UserError
 MODEL_TYPE = "bert-crf"
 FORMAT_VERSION = 1
 SHARDS = "model.safetensors.index.json"
+INPUTS = "inputs.json"  # a run's settings, and hashes of its data
 # A new model waits here, whole, while its files replace the old ones one by one.
 PENDING = Path(".training", "pending")
 
@@ -21,8 +23,10 @@ def model_folder(name: str | Path, patterns: Sequence[str]) -> Path:
     folder = Path(name).expanduser()
     if folder.is_dir():
         return folder / PENDING if (folder / PENDING).is_dir() else folder
+    if folder.is_file():
+        raise UserError(f"{name} is a file. Give the model's folder.")
     if isinstance(name, Path) or folder.is_absolute() or name.startswith((".", "~")):
-        raise UserError(f"{name}: no such model folder")
+        raise UserError(f"{name}: no such model folder.{_models_in(folder.parent)}")
 
     from huggingface_hub import snapshot_download
     from huggingface_hub.utils.tqdm import tqdm
@@ -43,15 +47,20 @@ def model_folder(name: str | Path, patterns: Sequence[str]) -> Path:
         raise UserError(
             f"{name} is not a local folder, and could not be fetched from the Hub "
             f"({type(error).__name__}). Check the name, run `hf auth login` for a private model, "
-            "point HF_ENDPOINT at a mirror, or give a local folder."
+            f"point HF_ENDPOINT at a mirror, or give a local folder.{_models_in(folder.parent)}"
         ) from error
+
+
+def _models_in(folder: Path) -> str:
+    found = sorted(str(path.parent) for path in islice(folder.glob("*/model.*"), 5))
+    return f" Did you mean {' or '.join(found)}?" if found else ""
 
 
 def read_config(folder: Path) -> dict[str, Any]:
     """The settings of any transformers model."""
     path = folder / "config.json"
     if not path.is_file():
-        raise UserError(f"{folder} holds no model: config.json is missing")
+        raise UserError(f"{folder} holds no model: config.json is missing.{_models_in(folder)}")
     try:
         config = {"model_type": "bert"} | json.loads(path.read_bytes())  # early BERTs name none
         path = folder / SHARDS

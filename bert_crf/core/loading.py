@@ -15,6 +15,11 @@ from .model import BertCrfModel
 
 
 def load_model(folder: Path) -> BertCrfModel:
+    if not (folder / "model.safetensors").is_file():
+        raise UserError(
+            f"{folder} has no model.safetensors. If it is an export, give the trained model that "
+            "it came from; if not, copy it again."
+        )
     return load_weights(BertCrfModel, folder, use_safetensors=True)
 
 

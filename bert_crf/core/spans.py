@@ -1,8 +1,9 @@
 """Labelled stretches of text. Offsets count code points, and ends are exclusive."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 # The label of a stretch that nobody has labelled: it may hold any entities, or none.
 UNKNOWN = "?"
@@ -36,6 +37,7 @@ class Example:
     file: str = ""
     line: int = 0
     types: frozenset[str] | None = None  # the only types that were labelled, if not all
+    fields: Mapping[str, Any] = field(default_factory=dict, compare=False)  # such as an id
 
     @property
     def place(self) -> str:

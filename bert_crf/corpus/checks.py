@@ -18,6 +18,7 @@ LONG_RUN_SHARE = 0.02
 class Split:
     lengths: Counter[int] = field(default_factory=Counter)
     types: Counter[str] = field(default_factory=Counter)
+    without_labels: int = 0
 
     @property
     def texts(self) -> int:
@@ -31,7 +32,8 @@ class Split:
     def size(self) -> str:
         return (
             f"{self.texts:,} texts, {self.characters:,} characters, "
-            f"{self.types.total():,} entities of {len(self.types)} types"
+            f"{self.types.total():,} entities of {len(self.types)} types, "
+            f"{self.without_labels:,} texts with none"
         )
 
     def length_at(self, share: float) -> int:
@@ -98,6 +100,7 @@ class _Checker:
             for character in self.unknown_characters(example.text):
                 self.characters.setdefault(character, _Tally(0, example.place)).count += 1
             if not example.spans:
+                split.without_labels += 1
                 runs[-1].count += 1
                 runs[-1].first_place = runs[-1].first_place or example.place
             elif runs[-1].count >= LONG_RUN:

@@ -1,6 +1,7 @@
 """What holds for every example, whichever reader made it."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 
 from bert_crf.core.errors import UserError
 from bert_crf.core.spans import MAX_TEXT_LENGTH, MAX_TYPES, SURROGATE, UNKNOWN, Example, Span
@@ -37,7 +38,8 @@ def cleaned(
                 if trimmed in spans:
                     notes.add("repeated spans, kept once", example.place)
                 spans.add(trimmed)
-        yield Example(example.text, tuple(sorted(spans)), file := example.file, example.line)
+        file = example.file
+        yield replace(example, spans=tuple(sorted(spans)))
     for name in sorted(unused):
         notes.add(f"files without the type {name!r} that data.rename names", f"{file}:1")
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from bert_crf.core.spans import Span
-from bert_crf.corpus.options import Offsets
+from bert_crf.corpus.options import Format, Offsets
 from bert_crf.corpus.source import Source, shown
 
 _TWO_UTF16_UNITS = re.compile("[\U00010000-\U0010ffff]")
@@ -29,10 +29,12 @@ def locate(text: str, claims: Sequence[Claim], source: Source, line: int) -> lis
     """Find the one way of counting that fits all the claims. The spans keep their order."""
     is_quoted = all(claim.quote is not None for claim in claims)
     ways: list[str] = [Offsets.CODE_POINTS, Offsets.UTF16]
+    is_doccano = source.options.format == Format.DOCCANO
+    stated = source.options.offsets or (Offsets.UTF16 if is_doccano else None)
     if is_quoted:
         ways += [Offsets.INCLUSIVE, _CRLF]
-    elif source.options.offsets:
-        ways = [source.options.offsets]
+    elif stated:
+        ways = [stated]
     fitting, misfits = {}, []
     for way in ways:
         spans = _reading(text, claims, way)
@@ -51,11 +53,11 @@ def locate(text: str, claims: Sequence[Claim], source: Source, line: int) -> lis
             line,
             "the offsets after an emoji or a rare character can be read in two ways. Pass "
             "--offsets utf-16 for a file from doccano, or --offsets code-points for one made "
-            "in Python (in a config, data.offsets).",
+            "in Python.",
         )
     if ways[0] not in fitting:
         source.note(line, "records whose offsets fit only as UTF-16 units")
-    if not source.options.offsets:
+    if not stated:
         source.ends.add(text, spans, line)
     return spans
 
@@ -103,5 +105,5 @@ def _explain(text: str, claim: Claim) -> str:
         found = text[max(claim.start, 0) : claim.end]
         return f"{span} holds {shown(found)}, not {shown(claim.quote)}. Correct its offsets."
     if claim.start == claim.end:
-        return f"{span} is empty. If ends are inclusive, pass --offsets inclusive (data.offsets)."
+        return f"{span} is empty. If ends are inclusive, pass --offsets inclusive."
     return f"{span} does not fit a text of {len(text):,} characters. Correct its offsets."

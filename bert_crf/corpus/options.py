@@ -12,6 +12,8 @@ class Format(StrEnum):
     CSV = "csv"
     JSON = "json"
     JSONL = "jsonl"
+    DOCCANO = "doccano"  # JSON lines with UTF-16 offsets
+    LABEL_STUDIO = "label-studio"
     BRAT = "brat"
     DATASETS = "datasets"
 

@@ -12,6 +12,13 @@ from typing import TextIO
 from bert_crf.core.errors import UserError
 
 
+def protect_inputs(output: Path | None, *inputs: str | Path | None) -> None:
+    """Refuse an output that is one of the command's inputs, under any of its names."""
+    files = [Path(name).expanduser() for name in inputs if name]
+    if output and output.is_file() and any(f.is_file() and output.samefile(f) for f in files):
+        raise UserError(f"{output}: the results would replace an input. Choose another name.")
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A scratch file that takes the place of ``path`` if the block succeeds."""

@@ -35,6 +35,8 @@ _EXAMPLE_READERS = {
 _RECORD_READERS: dict[Format, Callable[[Source], Iterator[tuple[int, Fields]]]] = {
     Format.JSON: json_records,
     Format.JSONL: json_records,
+    Format.DOCCANO: json_records,
+    Format.LABEL_STUDIO: json_records,
     Format.CSV: table_records,
     Format.DATASETS: lambda source: dataset_records(load_dataset(source), source),
 }
@@ -66,8 +68,8 @@ def read_examples(
         yield example
     if is_unlabelled:
         raise UnlabelledError(
-            f"{file.name}:1: found no labels. If there are some, name the format with --format "
-            '(data.format), and call a field of spans "entities" or a field of tags "tags".'
+            f"{file.name}:1: found no labels. If there are some, name the format with --format, "
+            'and call a field of spans "entities" or a field of tags "tags".'
         )
     if notes is None:
         tally.log()

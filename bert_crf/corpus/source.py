@@ -57,9 +57,9 @@ class Source:
                 number += error.object.count(b"\n", 0, error.start)
             raise self.error(
                 number + 1,
-                f"this is not {encoding} text. For GBK, as Chinese Windows saves it, pass "
-                "--encoding gb18030 (in a config, data.encoding=gb18030); for Excel's "
-                "Unicode text, utf-16. Unpack an archive, and save a workbook as CSV.",
+                f"this is not {encoding} text. Unpack an archive, and save a workbook as CSV. For "
+                "GBK, as Chinese Windows saves it, pass --encoding gb18030; for Excel's Unicode "
+                "text, --encoding utf-16.",
             ) from None
         except LookupError:
             raise UserError(f"Unknown encoding {encoding!r}. Try utf-8 or gb18030.") from None

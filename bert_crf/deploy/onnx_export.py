@@ -11,7 +11,7 @@ import numpy as np
 
 from bert_crf.core.decoder import Decoder
 from bert_crf.core.errors import UserError
-from bert_crf.core.files import flush_to_disk, model_folder, read_tagger_config
+from bert_crf.core.files import INPUTS, flush_to_disk, model_folder, read_tagger_config
 from bert_crf.core.runtime import quick_imports
 from bert_crf.core.tokens import TextEncoder
 from bert_crf.deploy.card import write_card
@@ -20,7 +20,7 @@ from bert_crf.deploy.onnx_session import needing_export_extra
 
 logger = logging.getLogger(__name__)
 
-COPIED_FILES = ("config.json", "tokenizer.json", "metrics.json", "training.yaml")
+COPIED_FILES = ("config.json", "tokenizer.json", "metrics.json", "training.yaml", INPUTS)
 FLOAT32_TOLERANCE = 0.001
 INT8_TOLERANCE = 0.15  # a sound base-size model differs by about 0.04
 PROBES = (
@@ -36,7 +36,7 @@ def export(model: str | Path, output: str | Path, *, int8: bool = False) -> None
     """Write ``model``, a folder or a Hub id, as an ONNX export in the new folder ``output``."""
     output = Path(output).expanduser()
     if output.exists() and not (output.is_dir() and not any(output.iterdir())):
-        raise UserError(f"{output} already exists. Choose another --output, or remove it first.")
+        raise UserError(f"{output} already exists. Give --output a new or empty folder.")
     source = model_folder(model, (*COPIED_FILES, "model.safetensors"))
     read_tagger_config(source)
     if is_export(source):
@@ -65,7 +65,7 @@ def export(model: str | Path, output: str | Path, *, int8: bool = False) -> None
                 f"so nothing was written. {advice}"
             )
     megabytes = (output / ONNX_FILE).stat().st_size / 1e6
-    logger.info("Wrote %s, %.0f MB. It differs from its source by %.2g.", output, megabytes, gap)
+    logger.info(f"Wrote {output}, {megabytes:.0f} MB. It differs from its source by {gap:.2%}.")
 
 
 def disagreement(original: Decoder, exported: Decoder) -> float:

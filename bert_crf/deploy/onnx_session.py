@@ -49,7 +49,7 @@ def needing_export_extra() -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise UserError(f'Exports need {error.name}: pip install ".[export]"') from error
+        raise UserError(f"Exports need {error.name}: pip install onnx onnxruntime") from error
 
 
 def _open_session(path: Path, threads: int) -> Any:

@@ -28,7 +28,7 @@ class Suspect:
             for span in self.suggested
         ]
         place = {"file": example.file, "line": example.line}
-        fields = place | {"surprise": self.surprise, "suggested": suggested}
+        fields = {**example.fields, **place, "surprise": self.surprise, "suggested": suggested}
         return Record(example.text, example.spans, fields)
 
 

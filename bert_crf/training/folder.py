@@ -10,10 +10,9 @@ from typing import Any, Literal
 from filelock import FileLock, Timeout
 
 from bert_crf.core.errors import UserError
-from bert_crf.core.files import PENDING, flush_to_disk
+from bert_crf.core.files import INPUTS, PENDING, flush_to_disk
 from bert_crf.training.checkpoint import Checkpoint
 
-INPUTS = "inputs.json"
 MODEL_FILES = ("config.json", "model.safetensors", "tokenizer.json", "metrics.json")
 OWN_FILES = (*MODEL_FILES, "README.md", "training.yaml", INPUTS)
 

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -12,7 +13,7 @@ from bert_crf.core.errors import UserError
 from bert_crf.core.spans import Example
 from bert_crf.corpus import OutputFormat, Record, open_output, write
 from bert_crf.tagger import Tagger
-from bert_crf.training.splits import digest
+from bert_crf.training import splits
 from bert_crf.training.tagging import train
 
 logger = logging.getLogger(__name__)
@@ -23,7 +24,7 @@ def fold_taggers(
 ) -> Iterator[tuple[list[int], Tagger]]:
     """Each fold's indices, and a tagger trained like the model on all the others."""
     # Equal texts share a fold, or one would give the other's labels away.
-    texts = sorted({example.text for example in examples}, key=lambda text: digest([text]))
+    texts = sorted({example.text for example in examples}, key=lambda text: splits.digest([text]))
     fold_of = {text: index % folds for index, text in enumerate(texts)}
     for fold in range(min(folds, len(texts))):
         logger.info("Fold %d of %d, in a temporary folder.", fold + 1, folds)
@@ -32,9 +33,20 @@ def fold_taggers(
             others = (Record(e.text, e.spans) for e in examples if fold_of[e.text] != fold)
             with open_output(data) as stream:
                 write(others, OutputFormat.JSONL, stream, annotated=True)
-            train(_settings(model_folder) | {"data": {"train": data}, "output_dir": output})
+            with _without_data_notes():
+                train(_settings(model_folder) | {"data": {"train": data}, "output_dir": output})
             held_out = [index for index, e in enumerate(examples) if fold_of[e.text] == fold]
             yield held_out, Tagger.from_pretrained(output)
+
+
+@contextmanager
+def _without_data_notes() -> Iterator[None]:
+    """They would name lines of a temporary file."""
+    splits.logger.disabled = True
+    try:
+        yield
+    finally:
+        splits.logger.disabled = False
 
 
 def _settings(model_folder: Path) -> dict[str, Any]:

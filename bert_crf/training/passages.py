@@ -33,7 +33,7 @@ def word_segmenter() -> Segment:
     try:
         import rjieba
     except ImportError:
-        raise UserError('train.whole_words needs a segmenter: pip install ".[words]"') from None
+        raise UserError("train.whole_words needs a segmenter: pip install rjieba") from None
     return rjieba.tokenize
 
 

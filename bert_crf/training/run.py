@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -102,7 +103,10 @@ def _announce(stepper: Stepper) -> None:
 def _make_accelerator(config: RunConfig) -> Accelerator:
     installed = [str(tracker) for tracker in get_available_trackers()]
     if missing := [name for name in config.train.trackers if name not in installed]:
-        raise UserError(f"train.trackers: {missing[0]} is not installed; available: {installed}")
+        raise UserError(
+            f"train.trackers: {missing[0]} is not installed. Install it with pip, or choose from "
+            f"{installed}."
+        )
     device = join_processes().device
     is_float16 = choose_dtype(config.train.precision, device) == torch.float16
     AcceleratorState._reset_state()  # or a notebook's first precision would hold for ever
@@ -138,6 +142,11 @@ def _plain_failures(config: RunConfig) -> Iterator[None]:
     kept = f"Any earlier checkpoint or model in {config.output_dir} is whole."
     try:
         yield
+    except UserError as error:
+        # The readers' advice names the other commands' options, which are keys here.
+        advice = re.sub(r"--(encoding|offsets) ", r"data.\1=", str(error))
+        error.args = (advice.replace("--format", "data.format"),)
+        raise
     except (OSError, SafetensorError) as error:
         advice = f"\n{kept} Free some space, and rerun." if "No space" in str(error) else ""
         raise UserError(f"{error}{advice}") from error

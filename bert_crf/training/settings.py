@@ -26,8 +26,13 @@ def load_config(schema: type[C], given: ConfigLike, overrides: Sequence[str] = (
             _assign(values, str(key).split("."), value)
     for override in overrides:
         key, equals, value = override.partition("=")
+        if key.startswith("-"):
+            raise UserError(f"{key}: settings are key=value words here; {_guess(schema, key)}")
         if not equals:
-            raise UserError(f"{override}: expected key=value, such as train.epochs=3")
+            raise UserError(
+                f"{override}: expected key=value, such as data.train=my.txt or "
+                "'data.train=[a.txt, b.txt]'; a config file follows --config"
+            )
         # Pydantic reads numbers and booleans from text, so a folder named 1e3 or no stays one.
         is_yaml = value in ("", "null") or value.startswith(("[", "{"))
         _assign(values, key.split("."), _parse(value, key) if is_yaml else value)
@@ -105,10 +110,19 @@ def _explain(schema: type[BaseModel], fault: Mapping[str, Any]) -> str:
     key = ".".join(names)
     if fault["type"] == "missing":
         return f"{key}: required; pass {key}=... or --config FILE"
-    if fault["type"] != "extra_forbidden":
-        return f"{key}: {fault['msg'].removeprefix('Value error, ')}, got {fault['input']!r:.80}"
-    guesses = get_close_matches(key, config_keys(schema), n=1)
-    return f"{key}: unknown key; " + (f"did you mean {guesses[0]}?" if guesses else "see the docs")
+    if fault["type"] in ("extra_forbidden", "model_type"):  # the latter: a whole section
+        return f"{key}: unknown key; {_guess(schema, key)}"
+    return f"{key}: {fault['msg'].removeprefix('Value error, ')}, got {fault['input']!r:.80}"
+
+
+def _guess(schema: type[BaseModel], name: str) -> str:
+    keys = config_keys(schema)
+    # Other commands' --model and --output, and a key without its section.
+    spellings = {key.rpartition(".")[2]: key for key in keys} | {key: key for key in keys}
+    spellings["model"] = "teacher" if "teacher" in keys else "model.encoder"
+    if guesses := get_close_matches(name.lstrip("-"), spellings, n=1):
+        return f"did you mean {spellings[guesses[0]]}?"
+    return f"the keys are {', '.join(keys)}"
 
 
 def config_keys(schema: type[BaseModel]) -> list[str]:

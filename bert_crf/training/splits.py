@@ -2,9 +2,10 @@
 
 import hashlib
 import heapq
+import json
 import logging
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from bert_crf.core.errors import UserError
+from bert_crf.core.files import INPUTS
 from bert_crf.core.spans import MAX_TYPES, UNKNOWN, Example
 from bert_crf.corpus import Notes, ReadOptions, UnlabelledError, check, fetch, read_examples
 from bert_crf.training.config import LabelledData, Source
@@ -85,11 +87,22 @@ def read_splits(config: LabelledData, seed: int) -> Splits:
     unseen = {span.label for example in dev + test for span in example.spans} - {*types, UNKNOWN}
     if unseen:
         logger.warning("Only in dev or test, so always missed: %s", ", ".join(sorted(unseen)))
-    digests = {"data.train": survey.digest.hexdigest()[:16]}
+    digests = {"data.train": survey.content}
     digests |= {"data.dev": digest(map(_content, dev)), "data.test": digest(map(_content, test))}
     if held_out:
         del digests["data.dev"]  # it follows from the seed and the training data
     return Splits(config, dev, test, held_out, types, is_chinese(survey.texts()), digests)
+
+
+def held_out_by(folder: Path, examples: Iterable[Example]) -> list[Example] | None:
+    """The dev data of the model in ``folder``, if it was held out of exactly these examples."""
+    path = folder / INPUTS
+    inputs = json.loads(path.read_bytes()) if path.is_file() else {}
+    if "seed" not in inputs or isinstance(inputs.get("data.dev"), str):  # the hash of a dev file
+        return None
+    survey = _Survey(inputs["seed"])
+    deque(survey.watch(examples), maxlen=0)
+    return survey.hold_out() if survey.content == inputs["data.train"] else None
 
 
 def is_chinese(texts: Iterable[str]) -> bool:
@@ -126,6 +139,10 @@ class _Survey:
                 if len(self._ranks) > MOST_HELD_OUT:
                     del self._sample[heapq.heappop(self._ranks)]
             yield example
+
+    @property
+    def content(self) -> str:
+        return self.digest.hexdigest()[:16]
 
     def texts(self) -> Iterator[str]:
         return (example.text for example in self._sample.values())

@@ -52,7 +52,8 @@ def backbone_config(settings: Encoder) -> Any:
         raise UserError(f"model.encoder: {settings.encoder} is not a BERT-like encoder")
     if settings.layers is not None:
         if settings.layers > config.num_hidden_layers:
-            raise UserError(f"model.layers: the encoder has only {config.num_hidden_layers}")
+            most = config.num_hidden_layers
+            raise UserError(f"model.layers: the encoder has only {most}; set it to that or fewer")
         config.num_hidden_layers = settings.layers
     config.hidden_dropout_prob = config.attention_probs_dropout_prob = settings.dropout
     return config

@@ -52,7 +52,7 @@ def test_text_stays_text_in_a_terminal_and_in_a_page(predict):
 
 
 def test_the_input_is_never_overwritten(predict, tmp_path):
-    with pytest.raises(UserError, match="would replace the input"):
+    with pytest.raises(UserError, match="would replace an input"):
         predict("沪", "--output", tmp_path / "in.txt")
 
 

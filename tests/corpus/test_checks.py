@@ -19,8 +19,8 @@ def test_every_finding_has_its_place():
     dev = split("b", ("北京1", (0, 2, "LOC")), ("小鑫", (0, 2, "PER")))
     report = check({"train": train, "dev": dev}, Notes(), lambda text: set(text) & {"鑫"})
     assert report.summary() == [
-        "train: 12 texts, 37 characters, 13 entities of 2 types",
-        "dev: 2 texts, 5 characters, 2 entities of 2 types",
+        "train: 12 texts, 37 characters, 13 entities of 2 types, 0 texts with none",
+        "dev: 2 texts, 5 characters, 2 entities of 2 types, 0 texts with none",
         "equal texts that are labelled differently: 1, first at a:11 (and a:1)",
         "overlapping spans, which give way to a longer one in training: 1, first at a:12",
         "texts of dev that are also in train: 1, first at b:1 (and a:2)",

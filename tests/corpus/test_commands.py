@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 
@@ -13,11 +14,18 @@ def test_convert_in_place(save):
     assert path.read_text("utf-8") == "沪\tB-LOC\n好\tO\n\n"
 
 
+def test_a_doccano_export_keeps_its_fields(save):
+    row = {"id": 7, "text": "😀去北京了", "label": [[3, 5, "LOC"]], "Comments": ["好"]}
+    save(json.dumps(row))
+    result = CliRunner().invoke(app, ["convert", "a.txt", "--format", "doccano", "--to", "doccano"])
+    assert json.loads(result.stdout) == row
+
+
 def test_check_goes_on_without_its_encoder(save):
     save("沪 I-[red]\n")
     result = CliRunner().invoke(app, ["check", "a.txt", "--encoder", "./missing"])
     assert result.stdout.splitlines() == [
-        "a.txt: 1 texts, 1 characters, 1 entities of 1 types",
+        "a.txt: 1 texts, 1 characters, 1 entities of 1 types, 0 texts with none",
         "  length: median 1, 95% within 1, longest 1",
         "          1  [red]",
         "",

@@ -12,6 +12,8 @@ from bert_crf import Tagger, UserError
 from bert_crf.cli.app import app
 from bert_crf.deploy import onnx_export, onnx_int8, onnx_network
 from bert_crf.deploy.onnx_export import export
+from bert_crf.training.config import TaggerModel
+from bert_crf.training.start import starting_model
 from tests import toy
 
 SENTENCES = [record["text"] for record in toy.sentences(30, seed=7)]
@@ -113,6 +115,8 @@ def test_files_that_appear_meanwhile_are_kept(tiny_model, tmp_path, monkeypatch)
 def test_only_a_trained_model_is_exported(tiny_encoder, exports, tmp_path):
     with pytest.raises(UserError, match="already an export"):
         export(exports / "float32", tmp_path, int8=True)
+    with pytest.raises(UserError, match="If it is an export, give the trained model"):
+        starting_model(TaggerModel(encoder=str(exports / "int8")), ["LOC"])
     with pytest.raises(UserError, match="Train first"):
         export(tiny_encoder, tmp_path)
 
@@ -140,7 +144,7 @@ def test_weights_win_over_a_leftover_graph(tiny_model, tmp_path):
 
 def test_a_missing_runtime_names_the_extra(exports, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    with pytest.raises(UserError, match=re.escape('onnxruntime: pip install ".[export]"')):
+    with pytest.raises(UserError, match="need onnxruntime: pip install onnx onnxruntime"):
         Tagger.from_pretrained(exports / "int8")
 
 

@@ -98,3 +98,29 @@ def test_a_file_is_scored_with_its_old_or_its_new_names(toy_settings, toy_corpus
     for file in (test, converted):
         command = ["evaluate", "--model", str(model), str(file), "--json"]
         assert json.loads(CliRunner().invoke(app, command).stdout)["types"] == trained["types"]
+
+
+@pytest.mark.parametrize("report", ["gold.jsonl", "./train.jsonl", "link.html"])
+def test_a_report_never_replaces_an_input(run, save, report):
+    save("train.jsonl", *ROWS)
+    Path("link.html").symlink_to("gold.jsonl")
+    with pytest.raises(UserError, match="would replace an input"):
+        run(f"evaluate --model m gold.jsonl --train train.jsonl --report {report}")
+
+
+def test_the_held_out_sentences_are_found_again(toy_settings, toy_corpus, tmp_path, caplog):
+    model = tmp_path / "model"
+    dev = train({"output_dir": model}, *toy_settings, "data.dev=null", "train.epochs=1")["dev"]
+
+    def evaluate(file, *options):
+        words = ["evaluate", "--model", model, toy_corpus / file, "--json", "--precision=float32"]
+        result = CliRunner().invoke(app, [*map(str, words), *options], catch_exceptions=False)
+        return json.loads(result.stdout)
+
+    scores = evaluate("train.jsonl", "--held-out")
+    assert (scores["texts"], scores["types"]) == (20, dev["types"])
+    assert "fair score" not in caplog.text
+    assert evaluate("train.jsonl")["texts"] == 200
+    assert "fair score" in caplog.text
+    with pytest.raises(UserError, match="unchanged file"):
+        evaluate("dev.jsonl", "--held-out")

@@ -80,3 +80,9 @@ def test_an_html_name_gives_a_page(run, file):
 def test_refusals(run, options, message):
     with pytest.raises(UserError, match=message):
         run(f"review --model m {options}")
+
+
+def test_a_disputed_row_keeps_its_id(run):
+    Path("a.jsonl").write_text('{"id": 7, "text": "北京", "label": [[0, 2, "PER"]]}', "utf-8")
+    [row] = parsed(run("review --model m a.jsonl"))
+    assert (row["id"], "label" in row) == (7, False)

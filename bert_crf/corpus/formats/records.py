@@ -1,6 +1,7 @@
 """A record with named fields, from JSON, a table or a dataset, turned into an example."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from bert_crf.core.spans import Example
@@ -17,23 +18,25 @@ Fields = Mapping[str, Any]
 
 def read_records(records: Iterable[tuple[int, Fields]], source: Source) -> Iterator[Example]:
     for line, record in records:
+        _, fields = text_and_fields(record, source, line)
         if label_studio.is_task(record):
             record = label_studio.flatten(record, source, line)
         content = record[_text_key(record, source, line)]
-        labels = _labels(record)
+        label_key, labels = _labels(record)
         if labels is None:
             source.note(line, UNLABELLED)
-        elif labels and isinstance(labels, list) and not isinstance(labels[0], list | dict):
-            yield _from_tags(content, labels, record, source, line)
+            continue
+        if labels and isinstance(labels, list) and not isinstance(labels[0], list | dict):
+            example = _from_tags(content, labels, record, source, line)
         else:
-            yield _from_spans(content, labels, source, line)
+            example = _from_spans(content, labels, source, line)
+        yield replace(example, fields={k: v for k, v in fields.items() if k != label_key})
     if source.ends.look_inclusive:
         exclusive, inclusive = map(shown, source.ends.first_reading)
         raise source.error(
             source.ends.first_line,
             f"this file's spans seem to stop one character short. If this one is {inclusive}, "
-            f"pass --offsets inclusive; if it is {exclusive}, --offsets code-points (in a config, "
-            "data.offsets).",
+            f"pass --offsets inclusive; if it is {exclusive}, --offsets code-points.",
         )
 
 
@@ -60,14 +63,14 @@ def _is_tokens(value: object) -> bool:
     return isinstance(value, list) and all(isinstance(token, str) for token in value)
 
 
-def _labels(record: Fields) -> Any:
-    """Spans or tags, or None if there are none. A list outranks a string, which may be a class."""
+def _labels(record: Fields) -> tuple[str, Any]:
+    """A field with its spans or tags, or None. A list outranks a string, which may be a class."""
     values = {key: record[key] for key in names.matching(record, names.LABELS)}
     for key, value in values.items():
         if isinstance(value, list | dict):
-            return None if not value and names.matching([key], names.TAGS) else value
-    tags = (split_tags(str(value)) for value in values.values() if value is not None)
-    return next(filter(None, tags), None)
+            return key, None if not value and names.matching([key], names.TAGS) else value
+    tags = ((key, split_tags(str(value))) for key, value in values.items() if value is not None)
+    return next((pair for pair in tags if pair[1]), ("", None))
 
 
 def _from_tags(content: Any, tags: list[Any], record: Fields, source: Source, line: int) -> Example:
