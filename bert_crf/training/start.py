@@ -4,14 +4,17 @@ import hashlib
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from transformers import AutoConfig, AutoModel
 
 from bert_crf.core.attention import max_tokens
+from bert_crf.core.chain import Ints
 from bert_crf.core.errors import UserError
 from bert_crf.core.files import MODEL_TYPE, model_folder, read_config
 from bert_crf.core.loading import load_model, load_weights
 from bert_crf.core.model import BertCrfConfig, BertCrfModel
+from bert_crf.core.tags import ANY_TAG
 from bert_crf.core.tokens import TextEncoder
 from bert_crf.training.config import Encoder, TaggerModel
 from bert_crf.training.splits import digest
@@ -59,7 +62,10 @@ def backbone_config(settings: Encoder) -> Any:
     return config
 
 
-def starting_model(settings: TaggerModel, types: list[str]) -> BertCrfModel:
+def starting_model(
+    settings: TaggerModel, types: list[str], tags: Ints | None = None
+) -> BertCrfModel:
+    """``tags`` is a sample of the training data's."""
     backbone = backbone_config(settings)
     described = {k: v for k, v in backbone.to_diff_dict().items() if k != "_name_or_path"}
     window = min(max_tokens(backbone), PREDICTION_WINDOW)
@@ -74,9 +80,18 @@ def starting_model(settings: TaggerModel, types: list[str]) -> BertCrfModel:
         encoder = load_weights(AutoModel, settings.encoder, ("pooler",), config=backbone)
     model = BertCrfModel(config)
     model.encoder.load_state_dict(encoder.state_dict(), strict=False)  # less any dropped layers
+    if model.lstm and tags is not None:
+        _start_from_frequencies(model, tags)
     if parent is not None:
         _inherit_head(model, parent)
     return model
+
+
+@torch.no_grad()
+def _start_from_frequencies(model: BertCrfModel, tags: Ints) -> None:
+    """Or else a BiLSTM, whose outputs start small, spends epochs on learning that O is common."""
+    counts = np.bincount(tags[tags != ANY_TAG], minlength=len(model.crf.tag_set)) + 1
+    model.classifier.bias.copy_(torch.from_numpy(np.log(counts / counts.mean())))
 
 
 @torch.no_grad()

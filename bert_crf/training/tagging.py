@@ -44,6 +44,8 @@ from bert_crf.training.start import (
 
 logger = logging.getLogger(__name__)
 
+SAMPLE_ROWS = 2000
+
 C = TypeVar("C", bound=TrainConfig)
 
 
@@ -116,7 +118,8 @@ class Tagging(Objective[Labelled]):
         self.config, self.data = config, data
         self.rows, lengths = open_rows(data.rows)
         self.lengths = lengths + 2
-        self.model = starting_model(config.model, data.types)
+        sample = self.rows[:: 1 + len(lengths) // SAMPLE_ROWS]["tags"]
+        self.model = starting_model(config.model, data.types, np.concatenate(sample))
         self.model.config.renamed = config.data.rename
         self.window = max_tokens(self.model.encoder.config)
 

@@ -2,6 +2,7 @@ import json
 import logging
 
 import datasets
+import numpy as np
 import pytest
 import torch
 from safetensors.torch import load_file
@@ -194,3 +195,10 @@ def test_folds_cover_a_corpus_once_and_keep_equal_texts_together(run, output, to
     first, second = (indices for indices, _ in fold_taggers(output, examples, 2))
     assert sorted(first + second) == list(range(len(examples)))
     assert not {examples[i].text for i in first} & {examples[i].text for i in second}
+
+
+def test_a_bilstm_starts_from_the_tags_frequencies(tiny_encoder):
+    tags = np.array([0] * 99 + [4] * 9 + [-1] * 500)
+    model = starting_model(TaggerModel(encoder=str(tiny_encoder), bilstm=4), ["A"], tags)
+    shares = model.classifier.bias.softmax(0) * 113
+    assert shares.tolist() == pytest.approx([100, 1, 1, 1, 10], rel=1e-5)
