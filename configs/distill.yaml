@@ -5,7 +5,7 @@ model:
   layers: 4
 train:
   epochs: 4
-  learning_rate: 1.0e-4
+  learning_rate: 2.0e-4
 data:
   name: resume
   train:

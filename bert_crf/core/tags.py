@@ -1,4 +1,4 @@
-"""BIOES tags: the only place where spans become tags, and tags become spans."""
+"""The model's BIOES tags: the only place where spans become them, and they become spans."""
 
 from collections.abc import Iterable, Sequence
 

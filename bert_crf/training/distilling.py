@@ -21,6 +21,7 @@ from bert_crf.training.splits import Splits, digest, locate_file, read_splits
 from bert_crf.training.tagging import Labelled, Tagging, TaggingData, encode, run_and_push
 
 TEACHER_FILES = ("config.json", "model.safetensors")
+EMISSION_WEIGHT = 0.3
 
 
 def distill(config: ConfigLike = None, *overrides: str) -> Metrics:
@@ -41,7 +42,7 @@ def prepare(config: DistillConfig) -> TaggingData:
 
 
 class Distilling(Tagging):
-    """Adds the teacher's whole distribution over paths to whatever labels a text has."""
+    """Adds the teacher's distribution over paths, and its emissions, to whatever labels a text has."""
 
     def __init__(self, config: DistillConfig, data: TaggingData) -> None:
         super().__init__(_as_tagging(config), data)
@@ -51,10 +52,13 @@ class Distilling(Tagging):
 
     def loss(self, emissions: Tensor, share: Sequence[Labelled], windows: Windows) -> Tensor:
         teacher, factor = self.teacher, 1 / self.teacher.temperature
-        scores = np.concatenate(teacher.emit(windows.sequences))[windows.keep] * factor
-        target = Chains(scores, [len(s) for s in share], teacher.transitions.scaled(factor))
+        scores = np.concatenate(teacher.emit(windows.sequences))[windows.keep]
+        lengths = [len(sample) for sample in share]
+        target = Chains(scores * factor, lengths, teacher.transitions.scaled(factor))
         taught = self.model.crf.cross_entropy(emissions, target)
-        return super().loss(emissions, share, windows) + taught
+        # On text that it has learnt, the teacher's marginals say little more than the labels.
+        gap = (emissions - self.row([scores])).square().mean(dim=1).sum()
+        return super().loss(emissions, share, windows) + taught + EMISSION_WEIGHT * gap
 
 
 def _as_tagging(config: DistillConfig) -> TrainConfig:

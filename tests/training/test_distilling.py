@@ -1,8 +1,13 @@
+import numpy as np
 import pytest
 from safetensors.torch import load_file
 
 from bert_crf import Tagger, UserError
+from bert_crf.training import distilling
+from bert_crf.training.config import DistillConfig
 from bert_crf.training.distilling import distill
+from bert_crf.training.processes import join_processes
+from bert_crf.training.settings import load_config
 from tests import toy
 
 
@@ -24,3 +29,14 @@ def test_a_type_that_the_teacher_lacks_is_refused(tiny_model, toy_corpus, output
     data = {"train": toy_corpus / "train.jsonl", "rename": {"LOC": "CITY"}}
     with pytest.raises(UserError, match="CITY, which the teacher lacks"):
         distill({"teacher": str(tiny_model), "output_dir": output, "data": data})
+
+
+def test_a_student_is_pulled_to_the_teachers_emissions(tiny_model, toy_corpus):
+    words = [f"teacher={tiny_model}", f"data.train={toy_corpus}/train.jsonl", "model.layers=2"]
+    config = load_config(DistillConfig, None, [*words, "train.precision=float32"])
+    join_processes()
+    student = distilling.Distilling(config, distilling.prepare(config)).eval()
+    samples = student.samples([0, 1, 2], np.random.default_rng(0))
+    as_the_teacher = student(samples, samples).item()
+    student.model.classifier.bias.data += 2  # which no probability shows
+    assert student(samples, samples).item() - as_the_teacher == pytest.approx(0.3 * 4, abs=1e-3)
