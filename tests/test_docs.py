@@ -19,7 +19,9 @@ ROOT = Path(__file__).parents[1]
 PAGES = [path.relative_to(ROOT) for path in [*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")]]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 # Set-up, timings, and what needs other machines or addresses. The ONNX client has its own test.
-NOT_RUN = re.compile(r"^(make|pip|python3|export|srun) |benchmarks|jq |--multi_gpu|--host|sys\.argv")
+NOT_RUN = re.compile(
+    r"^(make|pip|python3|export|srun) |benchmarks|jq |--multi_gpu|--host|sys\.argv"
+)
 SPELLINGS = {
     "accelerate launch train.py": "bert-crf train",
     "python predict.py": "bert-crf predict",

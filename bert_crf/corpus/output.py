@@ -1,6 +1,7 @@
 """Files that are replaced whole or not at all."""
 
 import io
+import os
 import shutil
 import sys
 import uuid
@@ -14,7 +15,7 @@ from bert_crf.core.errors import UserError
 
 def protect_inputs(output: Path | None, *inputs: str | Path | None) -> None:
     """Refuse an output that is one of the command's inputs, under any of its names."""
-    files = [Path(name).expanduser() for name in inputs if name]
+    files = [Path(os.path.expanduser(name)) for name in inputs if name]  # noqa: PTH111 (never raises)
     if output and output.is_file() and any(f.is_file() and output.samefile(f) for f in files):
         raise UserError(f"{output}: the results would replace an input. Choose another name.")
 

@@ -42,7 +42,7 @@ def prepare(config: DistillConfig) -> TaggingData:
 
 
 class Distilling(Tagging):
-    """Adds the teacher's distribution over paths, and its emissions, to whatever labels a text has."""
+    """Adds the teacher's emissions and distribution over paths to whatever labels a text has."""
 
     def __init__(self, config: DistillConfig, data: TaggingData) -> None:
         super().__init__(_as_tagging(config), data)
