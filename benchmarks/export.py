@@ -28,6 +28,7 @@ import torch
 from benchmarks.alternatives import tuned_predictor
 from benchmarks.race import seconds
 from bert_crf import Tagger
+from bert_crf.core.hardware import keep_freed_memory
 from bert_crf.core.loading import load_model
 from bert_crf.core.runtime import usable_cores
 from bert_crf.corpus import read_examples
@@ -139,10 +140,11 @@ def main() -> None:
     parser.add_argument(
         "--encoder", default="google-bert/bert-base-chinese", help="for the Tuned rows"
     )
-    parser.add_argument("--characters", type=int, default=6000, help="in each turn")
+    parser.add_argument("--characters", type=int, default=12_000, help="in each turn")
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
 
+    keep_freed_memory()  # or Tuned would fault in its half-precision weights anew at every call
     corpus = [example.text for example in read_examples(options.file) if example.text.strip()]
     random.Random(0).shuffle(corpus)
     texts = corpus[: np.cumsum([len(text) for text in corpus]).searchsorted(options.characters) + 1]

@@ -59,7 +59,7 @@ def main(model: str, file: str) -> None:
     lines = [line for line in Path(file).read_text("utf-8").split("\n") if line.strip()]
     source, rows = Path(model).resolve(), {}
     with TemporaryDirectory() as folder, chdir(folder):
-        os.environ["HF_DATASETS_CACHE"] = folder
+        os.environ["HF_DATASETS_CACHE"] = f"{folder}/cache"
         Path("model").symlink_to(source)
         taken, _ = run_command("export", "--model", "model", "--output", "int8", "--int8")
         print(f"export --int8: {taken:.1f} s; --help: {run_command('--help')[0]:.2f} s")
