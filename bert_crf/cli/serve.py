@@ -1,6 +1,7 @@
 """``bert-crf serve``"""
 
 import logging
+from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 from typing import Annotated
 
@@ -37,16 +38,14 @@ def serve(
     """Tag text over HTTP, with a page for trying the model."""
     if not (find_spec("fastapi") and find_spec("uvicorn")):
         raise UserError("Serving needs two more packages: pip install fastapi uvicorn")
-    import asyncio
-
     from bert_crf.server.app import make_app
-    from bert_crf.server.batching import in_passing_thread
     from bert_crf.server.listening import choose_access, listen, make_server, url_of
 
     access = choose_access(host, no_api_key=no_api_key)
     with listen(host, port) as listener:  # first, since a model takes seconds to load
         options = (model, precision, dictionary, force_dictionary, encoding)
-        tagger = asyncio.run(in_passing_thread(open_tagger, *options))
+        with ThreadPoolExecutor(1) as thread:  # or this thread would keep an idle OpenMP team
+            tagger = thread.submit(open_tagger, *options).result()
         server = make_server(make_app(tagger.predict, access))
         logger.info("Serving on %s", url_of(listener))
         server.run([listener])

@@ -9,14 +9,12 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TypeVar
 
 from bert_crf.core.errors import UserError
 from bert_crf.core.spans import Entity
 
 logger = logging.getLogger(__name__)
 
-T = TypeVar("T")
 Found = list[list[Entity]]
 Predict = Callable[[Sequence[str]], Found]
 
@@ -46,12 +44,6 @@ def size_of(texts: Sequence[str]) -> int:
     return sum(map(len, texts)) + 2 * len(texts)
 
 
-async def in_passing_thread(function: Callable[..., T], *arguments: object) -> T:
-    """An idle thread would keep its OpenMP team, and two teams make each other's work slow."""
-    with ThreadPoolExecutor(1) as thread:
-        return await asyncio.wrap_future(thread.submit(function, *arguments))
-
-
 class Batcher:
     """A queue of at most ``capacity`` characters, tagged one batch at a time by ``run``."""
 
@@ -75,17 +67,24 @@ class Batcher:
     async def run(self) -> None:
         while True:
             await self._until_waiting(1)
-            batch, start = self._take(), time.monotonic()
-            answers = await in_passing_thread(self._answers, batch)
-            for job, found in zip(batch, answers, strict=True):
-                self._room += job.size
-                if not job.answer.cancelled():
-                    job.answer.set_result(found)
-            if sum(job.size for job in self._waiting) < BATCH_CHARACTERS:
-                wait = min(WAIT_SHARE * (time.monotonic() - start), LONGEST_WAIT)
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(wait):
-                        await self._until_waiting(len(self._waiting) + len(batch))
+            # A new thread sets up its kernels again, so it stays while there is work. An idle one
+            # would keep its OpenMP team, and two teams make each other's work slow.
+            with ThreadPoolExecutor(1) as thread:
+                while self._waiting:
+                    await self._tag_batch(thread)
+
+    async def _tag_batch(self, thread: ThreadPoolExecutor) -> None:
+        batch, start = self._take(), time.monotonic()
+        answers = await asyncio.wrap_future(thread.submit(self._answers, batch))
+        for job, found in zip(batch, answers, strict=True):
+            self._room += job.size
+            if not job.answer.cancelled():
+                job.answer.set_result(found)
+        if sum(job.size for job in self._waiting) < BATCH_CHARACTERS:
+            wait = min(WAIT_SHARE * (time.monotonic() - start), LONGEST_WAIT)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(wait):
+                    await self._until_waiting(len(self._waiting) + len(batch))
 
     async def _until_waiting(self, count: int) -> None:
         while len(self._waiting) < count:

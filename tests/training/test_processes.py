@@ -40,7 +40,8 @@ def test_two_ranks_learn_the_same_weights_and_count_each_sentence_once(
     words = [f"data.dev={eleven}", "model.dropout=0", "train.batch_tokens=24", "train.max_steps=25"]
     words += ["train.epochs=1", "train.checkpoint_steps=10"]
     alone = run(*words)
-    done = on_two_ranks("train.py", *toy_settings, *words, f"output_dir={tmp_path}/two")
+    settings = [word for word in toy_settings if not word.startswith("data.dev=")]
+    done = on_two_ranks("train.py", *settings, *words, f"output_dir={tmp_path}/two")
     assert done.stderr.count("on 2 x cpu") == 1
     shared = json.loads((tmp_path / "two/metrics.json").read_text("utf-8"))
     assert (shared["dev"], shared["test"]) == (alone["dev"], alone["test"])
