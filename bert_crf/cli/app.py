@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 
 import typer
@@ -42,7 +43,8 @@ app.command()(push)
 def main(*command: str) -> None:
     """Run the command line; ``train.py`` and ``predict.py`` pass their command's name."""
     show_logs()
-    atexit.register(gc.freeze)  # or leaving would take a last scan of every imported object
+    if "RANK" not in os.environ:  # one of several processes needs its group cleaned up
+        atexit.register(gc.freeze)  # or leaving would take a last scan of every imported object
     try:
         app([*command, *sys.argv[1:]], prog_name="bert-crf")
     except (UserError, OSError) as error:
