@@ -65,7 +65,7 @@ def backbone_config(settings: Encoder) -> Any:
 def starting_model(
     settings: TaggerModel, types: list[str], tags: Ints | None = None
 ) -> BertCrfModel:
-    """``tags`` is a sample of the training data's."""
+    """A new head starts from the frequencies of ``tags``, a sample of the training data's."""
     backbone = backbone_config(settings)
     described = {k: v for k, v in backbone.to_diff_dict().items() if k != "_name_or_path"}
     window = min(max_tokens(backbone), PREDICTION_WINDOW)
@@ -80,7 +80,7 @@ def starting_model(
         encoder = load_weights(AutoModel, settings.encoder, ("pooler",), config=backbone)
     model = BertCrfModel(config)
     model.encoder.load_state_dict(encoder.state_dict(), strict=False)  # less any dropped layers
-    if model.lstm and tags is not None:
+    if tags is not None:
         _start_from_frequencies(model, tags)
     if parent is not None:
         _inherit_head(model, parent)

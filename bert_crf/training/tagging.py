@@ -118,8 +118,10 @@ class Tagging(Objective[Labelled]):
         self.config, self.data = config, data
         self.rows, lengths = open_rows(data.rows)
         self.lengths = lengths + 2
-        sample = self.rows[:: 1 + len(lengths) // SAMPLE_ROWS]["tags"]
-        self.model = starting_model(config.model, data.types, np.concatenate(sample))
+        tags = None
+        if config.model.bilstm:
+            tags = np.concatenate(self.rows[:: 1 + len(lengths) // SAMPLE_ROWS]["tags"])
+        self.model = starting_model(config.model, data.types, tags)
         self.model.config.renamed = config.data.rename
         self.window = max_tokens(self.model.encoder.config)
 

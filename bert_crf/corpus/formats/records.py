@@ -18,19 +18,21 @@ Fields = Mapping[str, Any]
 
 def read_records(records: Iterable[tuple[int, Fields]], source: Source) -> Iterator[Example]:
     for line, record in records:
-        _, fields = text_and_fields(record, source, line)
+        fields = record
         if label_studio.is_task(record):
+            fields = label_studio.task_data(record)
             record = label_studio.flatten(record, source, line)
-        content = record[_text_key(record, source, line)]
+        text_key = _text_key(record, source, line)
         label_key, labels = _labels(record)
         if labels is None:
             source.note(line, UNLABELLED)
             continue
         if labels and isinstance(labels, list) and not isinstance(labels[0], list | dict):
-            example = _from_tags(content, labels, record, source, line)
+            example = _from_tags(record[text_key], labels, record, source, line)
         else:
-            example = _from_spans(content, labels, source, line)
-        yield replace(example, fields={k: v for k, v in fields.items() if k != label_key})
+            example = _from_spans(record[text_key], labels, source, line)
+        others = {key: value for key, value in fields.items() if key not in (text_key, label_key)}
+        yield replace(example, fields=others)
     if source.ends.look_inclusive:
         exclusive, inclusive = map(shown, source.ends.first_reading)
         raise source.error(
