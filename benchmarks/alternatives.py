@@ -12,8 +12,8 @@ import torchcrf
 import transformers
 from torch import nn
 
-from bert_crf.core.hardware import best_device, choose_dtype
 from bert_crf.core.spans import Example
+from bert_crf.machine.hardware import best_device, choose_dtype
 
 LONGEST = 510
 

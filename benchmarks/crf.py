@@ -8,8 +8,8 @@ import torchcrf
 from benchmarks.race import seconds
 from benchmarks.workloads import Workload
 from bert_crf.core.crf import ConstrainedCRF
-from bert_crf.core.hardware import best_device, keep_freed_memory
 from bert_crf.core.tags import TagSet
+from bert_crf.machine.hardware import best_device, keep_freed_memory
 
 
 def compare_crfs(workload: Workload) -> None:

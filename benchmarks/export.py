@@ -28,11 +28,11 @@ import torch
 from benchmarks.alternatives import tuned_predictor
 from benchmarks.race import seconds
 from bert_crf import Tagger
-from bert_crf.core.hardware import keep_freed_memory
-from bert_crf.core.loading import load_model
-from bert_crf.core.runtime import usable_cores
 from bert_crf.corpus import read_examples
-from bert_crf.deploy.onnx_export import export
+from bert_crf.machine.hardware import keep_freed_memory
+from bert_crf.machine.runtime import usable_cores
+from bert_crf.onnx.export import export
+from bert_crf.store.loading import load_model
 
 SENTENCE = "李明，男，1975年生，北京大学法学硕士，现任浙江银行董事长。"  # 33 tokens in all
 BATCH_SIZES = (8, 32)

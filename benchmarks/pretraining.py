@@ -17,13 +17,13 @@ from accelerate import Accelerator
 
 from benchmarks.race import Work, race, report
 from benchmarks.training import STEP_TOKENS, STEPS
-from bert_crf.core.hardware import best_device, choose_dtype, keep_freed_memory
 from bert_crf.core.packing import fill_rows
-from bert_crf.training import pretraining
-from bert_crf.training.config import PretrainConfig
-from bert_crf.training.recipe import Recipe, plan
-from bert_crf.training.settings import load_config
-from bert_crf.training.stepper import Stepper
+from bert_crf.machine.hardware import best_device, choose_dtype, keep_freed_memory
+from bert_crf.training.config.keys import PretrainConfig
+from bert_crf.training.config.settings import load_config
+from bert_crf.training.engine.recipe import Recipe, plan
+from bert_crf.training.engine.stepper import Stepper
+from bert_crf.training.tasks import pretraining
 
 
 def _set_up(file: str) -> tuple[PretrainConfig, pretraining.Pretraining, Recipe]:

@@ -14,7 +14,7 @@ from bert_crf.core.spans import Example, without_overlaps
 from bert_crf.corpus import read_examples
 from bert_crf.evaluation.calibration import calibration_error
 from bert_crf.evaluation.scores import score
-from bert_crf.evaluation.suspects import find_suspects
+from bert_crf.review.suspects import find_suspects
 from bert_crf.tagger import Tagger
 
 FAULTS = ("dropped", "retyped", "shifted")

@@ -9,8 +9,8 @@ import sys
 from statistics import mean, stdev
 
 from bert_crf import train
-from bert_crf.training.config import TrainConfig
-from bert_crf.training.settings import load_config
+from bert_crf.training.config.keys import TrainConfig
+from bert_crf.training.config.settings import load_config
 
 
 def main(config: str, count: str, *overrides: str) -> None:

@@ -11,15 +11,15 @@ from accelerate import Accelerator
 from benchmarks.alternatives import LONGEST, Alternative
 from benchmarks.race import Work, race, report
 from benchmarks.workloads import ENCODER, SCALE, Workload
-from bert_crf.core.hardware import keep_freed_memory
 from bert_crf.core.packing import fill_rows
 from bert_crf.core.spans import Example
 from bert_crf.corpus import OutputFormat, Record, write
-from bert_crf.training.config import TrainConfig
-from bert_crf.training.recipe import plan
-from bert_crf.training.settings import load_config
-from bert_crf.training.stepper import Stepper
-from bert_crf.training.tagging import Tagging, prepare
+from bert_crf.machine.hardware import keep_freed_memory
+from bert_crf.training.config.keys import TrainConfig
+from bert_crf.training.config.settings import load_config
+from bert_crf.training.engine.recipe import plan
+from bert_crf.training.engine.stepper import Stepper
+from bert_crf.training.tasks.tagging import Tagging, prepare
 
 STEP_TOKENS = 2048
 STEPS, WARM_UP = 3 * SCALE, 3

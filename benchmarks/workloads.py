@@ -8,15 +8,15 @@ from pathlib import Path
 import torch
 
 from bert_crf import Tagger
-from bert_crf.core.hardware import best_device
-from bert_crf.core.inference import make_decoder
 from bert_crf.core.packing import fill_rows
 from bert_crf.core.spans import Example
 from bert_crf.corpus import read_examples
-from bert_crf.training.config import TaggerModel, TrainConfig
-from bert_crf.training.settings import load_config
-from bert_crf.training.splits import locate
-from bert_crf.training.start import starting_model, text_encoder_for
+from bert_crf.machine.hardware import best_device
+from bert_crf.machine.inference import make_decoder
+from bert_crf.training.config.keys import TaggerModel, TrainConfig
+from bert_crf.training.config.settings import load_config
+from bert_crf.training.data.splits import locate
+from bert_crf.training.tasks.start import starting_model, text_encoder_for
 
 ENCODER = TaggerModel().encoder
 # A GPU needs this many times a CPU's work for a steady reading.

@@ -8,12 +8,12 @@ from bert_crf.core.spans import Entity
 
 if TYPE_CHECKING:
     from bert_crf.tagger import Tagger
-    from bert_crf.training.tagging import train
+    from bert_crf.training.tasks.tagging import train
 
 __all__ = ["Entity", "Tagger", "UserError", "train"]
 
 # Imported on first use, so that commands which need no model start quickly.
-_MODULES = {"Tagger": "bert_crf.tagger", "train": "bert_crf.training.tagging"}
+_MODULES = {"Tagger": "bert_crf.tagger", "train": "bert_crf.training.tasks.tagging"}
 
 
 def __getattr__(name: str) -> object:

@@ -8,13 +8,13 @@ from typing import Self, TypeVar, overload
 from bert_crf.core.decoder import Decoder
 from bert_crf.core.dictionary import Dictionary
 from bert_crf.core.errors import UserError
-from bert_crf.core.files import model_folder, read_tagger_config
-from bert_crf.core.precision import Precision
-from bert_crf.core.runtime import quick_imports
 from bert_crf.core.spans import Entity
 from bert_crf.core.tokens import TextEncoder
 from bert_crf.corpus.phrases import read_phrases
-from bert_crf.deploy.onnx_folder import is_export, load_decoder
+from bert_crf.machine.precision import Precision
+from bert_crf.machine.runtime import quick_imports
+from bert_crf.onnx.folder import is_export, load_decoder
+from bert_crf.store.folders import model_folder, read_tagger_config
 
 logger = logging.getLogger(__name__)
 
@@ -89,7 +89,7 @@ class Tagger:
         self, repo_id: str, *, public: bool = False, endpoint: str | None = None
     ) -> str:
         """Upload the model with its card, but not its dictionary, and return its address."""
-        from bert_crf.deploy.hub import push
+        from bert_crf.hub.pushing import push
 
         return push(self.folder, repo_id, public=public, endpoint=endpoint)
 
@@ -115,9 +115,9 @@ def _checked_text(text: str) -> str:
 
 @quick_imports()
 def _torch_decoder(folder: Path, device: str | None, precision: Precision) -> Decoder:
-    from bert_crf.core.hardware import best_device, fit_threads_to_cores
-    from bert_crf.core.inference import make_decoder
-    from bert_crf.core.loading import load_model
+    from bert_crf.machine.hardware import best_device, fit_threads_to_cores
+    from bert_crf.machine.inference import make_decoder
+    from bert_crf.store.loading import load_model
 
     if str(device or "cpu").partition(":")[0] not in ("cpu", best_device().type):
         raise UserError(f"PyTorch finds no {device} device here; leave device out")

@@ -10,7 +10,7 @@ import pytest
 import torch
 
 from bert_crf import Tagger
-from bert_crf.core.loading import load_model
+from bert_crf.store.loading import load_model
 from tests import toy
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

@@ -9,7 +9,7 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
 from bert_crf import Tagger, train
-from bert_crf.training.tagging import Tagging
+from bert_crf.training.tasks.tagging import Tagging
 
 HEAD_1 = ("classifier.weight", "classifier.bias", "crf.start_transitions", "crf.end_transitions")
 CONFIG_1 = ("model_type", "backbone", "types", "window", "bilstm", "crf_temperature")

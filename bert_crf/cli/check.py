@@ -33,10 +33,10 @@ def check(
 
 
 def _unknown_characters(encoder: str) -> Callable[[str], Iterable[str]] | None:
-    from bert_crf.core.tokens import TextEncoder
+    from bert_crf.store.tokenizer import make_text_encoder
 
     try:
-        return TextEncoder.for_encoder(encoder, characters=True).unknown_characters
+        return make_text_encoder(encoder, characters=True).unknown_characters
     except UserError as error:
         logger.warning("Skipped the check for unknown characters. %s", error)
         return None

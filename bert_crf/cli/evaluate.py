@@ -12,11 +12,11 @@ import typer
 from bert_crf.cli.model_options import PrecisionOption
 from bert_crf.cli.options import EncodingOption, FormatOption, OffsetsOption, SplitOption
 from bert_crf.core.errors import UserError
-from bert_crf.core.files import read_tagger_config
-from bert_crf.core.precision import Precision
 from bert_crf.core.spans import Example, Span
 from bert_crf.corpus import Notes, ReadOptions, open_output, protect_inputs, read_examples
-from bert_crf.corpus.cleaning import cleaned
+from bert_crf.corpus.parsing.cleaning import cleaned
+from bert_crf.machine.precision import Precision
+from bert_crf.store.folders import read_tagger_config
 
 logger = logging.getLogger(__name__)
 
@@ -45,7 +45,7 @@ def evaluate(
 ) -> None:
     """Score a model, or another tool's predictions, and sort the errors."""
     from bert_crf.evaluation.analysis import analyse
-    from bert_crf.evaluation.html import write_report
+    from bert_crf.pages.html import write_report
 
     protect_inputs(report, file, train, predictions)
     options = ReadOptions(format, encoding, offsets, split=split)
@@ -77,7 +77,7 @@ def _run_model(
     """The gold to score, in the model's names for types; its predictions; its training history."""
     from bert_crf.evaluation.analysis import warn_of_unshared_types
     from bert_crf.tagger import Tagger
-    from bert_crf.training.splits import held_out_by
+    from bert_crf.training.data.splits import held_out_by
 
     tagger = Tagger.from_pretrained(model, precision=precision)
     renamed = read_tagger_config(tagger.folder).get("renamed") or {}

@@ -14,6 +14,6 @@ def export(
     ] = False,
 ) -> None:
     """Write a model as ONNX, to tag on a CPU without PyTorch or from another language."""
-    from bert_crf.deploy import onnx_export
+    from bert_crf.onnx import export as exporting
 
-    onnx_export.export(model, output, int8=int8)
+    exporting.export(model, output, int8=int8)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bert_crf.core.precision import Precision
+from bert_crf.machine.precision import Precision
 
 if TYPE_CHECKING:
     from bert_crf.tagger import Tagger

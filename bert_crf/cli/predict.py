@@ -21,7 +21,6 @@ from bert_crf.cli.model_options import (
 )
 from bert_crf.cli.options import EncodingOption, FormatOption, OutputOption
 from bert_crf.core.errors import UserError
-from bert_crf.core.runtime import IS_LAUNCHED
 from bert_crf.corpus import (
     OutputFormat,
     ReadOptions,
@@ -31,6 +30,7 @@ from bert_crf.corpus import (
     read_texts,
     write,
 )
+from bert_crf.machine.runtime import IS_LAUNCHED
 
 To = Literal["jsonl", "conll", "doccano", "label-studio", "html", "colour"]
 RECORD_SUFFIXES = {".json": "json", ".csv": "csv", ".tsv": "csv"}
@@ -66,7 +66,7 @@ def predict(
             logger.warning("%s is read as plain lines. For records, pass --format %s.", file, kind)
     device, is_shared = None, int(os.environ.get("WORLD_SIZE", 1)) > 1
     if is_shared or IS_LAUNCHED:
-        from bert_crf.training.processes import join_processes
+        from bert_crf.machine.processes import join_processes
 
         device = str(join_processes().device)
     tagger = open_tagger(model, precision, dictionary, force_dictionary, encoding, device)
@@ -100,7 +100,7 @@ def _flushing(batches: Iterable[list[Record]], stream: TextIO) -> Iterator[Recor
 
 def _write(records: Iterable[Record], to: To, stream: TextIO) -> None:
     if to == "html":
-        from bert_crf.evaluation.html import write_html
+        from bert_crf.pages.html import write_html
 
         write_html(records, stream)
     elif to == "colour":

@@ -15,6 +15,6 @@ def push(
     ] = None,
 ) -> None:
     """Upload a model and its card to the Hugging Face Hub, privately unless asked."""
-    from bert_crf.deploy import hub
+    from bert_crf.hub import pushing
 
-    print(hub.push(model_dir, repo_id, public=public, endpoint=endpoint))
+    print(pushing.push(model_dir, repo_id, public=public, endpoint=endpoint))

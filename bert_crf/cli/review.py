@@ -33,10 +33,10 @@ from bert_crf.corpus import (
     write,
 )
 from bert_crf.corpus.detection import detect_format
-from bert_crf.corpus.source import Source
+from bert_crf.corpus.parsing.source import Source
 
 if TYPE_CHECKING:
-    from bert_crf.evaluation.suspects import Suspect
+    from bert_crf.review.suspects import Suspect
     from bert_crf.tagger import Tagger
 
 To = Literal["jsonl", "doccano", "label-studio", "html"]
@@ -101,7 +101,7 @@ def _texts(file: Path, options: ReadOptions, *, detect: bool) -> list[Record]:
 
 def _suspects(tagger: "Tagger", examples: Sequence[Example], folds: int | None) -> list["Suspect"]:
     from bert_crf.evaluation.analysis import warn_of_unshared_types
-    from bert_crf.evaluation.suspects import find_suspects
+    from bert_crf.review.suspects import find_suspects
     from bert_crf.tagger import chunks
 
     judges: Iterable[tuple[Sequence[int], Tagger]] = [(range(len(examples)), tagger)]
@@ -124,7 +124,7 @@ def _suspects(tagger: "Tagger", examples: Sequence[Example], folds: int | None) 
 
 
 def _worth_labelling(tagger: "Tagger", records: Sequence[Record], top: int | None) -> list[Record]:
-    from bert_crf.evaluation.uncertainty import measure_doubt, most_useful
+    from bert_crf.review.uncertainty import measure_doubt, most_useful
     from bert_crf.tagger import chunks
 
     pieces = chunks(records, attrgetter("text"))
@@ -135,7 +135,7 @@ def _worth_labelling(tagger: "Tagger", records: Sequence[Record], top: int | Non
 
 
 def _write_suspects(suspects: Sequence["Suspect"], to: To, stream: TextIO, file: str) -> None:
-    from bert_crf.evaluation.html import write_suspects
+    from bert_crf.pages.html import write_suspects
 
     if to == "html":
         write_suspects(suspects, stream, title=f"Likely labelling errors in {file}")
@@ -144,7 +144,7 @@ def _write_suspects(suspects: Sequence["Suspect"], to: To, stream: TextIO, file:
 
 
 def _write_chosen(records: Iterable[Record], to: To, stream: TextIO, file: str) -> None:
-    from bert_crf.evaluation.html import write_html
+    from bert_crf.pages.html import write_html
 
     if to == "html":
         write_html(records, stream, f"What to label next in {file}")

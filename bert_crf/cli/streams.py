@@ -42,7 +42,7 @@ def shared_between_processes(
     tag: Callable[[Batch], Batch], batches: Iterator[Batch]
 ) -> Iterator[Batch]:
     """The main process reads, each process tags one batch a round, and the order is kept."""
-    from bert_crf.training.processes import join_processes, map_shared, on_main
+    from bert_crf.machine.processes import join_processes, map_shared, on_main
 
     count = join_processes().num_processes
     while round_of_batches := on_main(lambda: list(islice(batches, count))):

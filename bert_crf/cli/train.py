@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from bert_crf.core.errors import UserError
-from bert_crf.core.runtime import quick_imports
+from bert_crf.machine.runtime import quick_imports
 
 SOURCE_KEYS = ("data.train", "data.dev", "data.test", "data.unlabelled")
 
@@ -33,32 +33,32 @@ Overrides = Annotated[
 
 def train(overrides: Overrides = None, config: Config = None) -> None:
     """Train a tagger. The same command resumes a run that was stopped."""
-    from bert_crf.training.config import TrainConfig
-    from bert_crf.training.settings import load_config
+    from bert_crf.training.config.keys import TrainConfig
+    from bert_crf.training.config.settings import load_config
 
     settings = load_config(TrainConfig, config, overrides or ())
     with quick_imports():
-        from bert_crf.training import tagging
+        from bert_crf.training.tasks import tagging
     tagging.train(settings)
 
 
 def pretrain(overrides: Overrides = None, config: Config = None) -> None:
     """Train BERT's masked-token and next-sentence objectives on plain text."""
-    from bert_crf.training.config import PretrainConfig
-    from bert_crf.training.settings import load_config
+    from bert_crf.training.config.keys import PretrainConfig
+    from bert_crf.training.config.settings import load_config
 
     settings = load_config(PretrainConfig, config, overrides or ())
     with quick_imports():
-        from bert_crf.training import pretraining
+        from bert_crf.training.tasks import pretraining
     pretraining.pretrain(settings)
 
 
 def distill(overrides: Overrides = None, config: Config = None) -> None:
     """Train a smaller, faster tagger from a trained one, given as teacher=MODEL."""
-    from bert_crf.training.config import DistillConfig
-    from bert_crf.training.settings import load_config
+    from bert_crf.training.config.keys import DistillConfig
+    from bert_crf.training.config.settings import load_config
 
     settings = load_config(DistillConfig, config, overrides or ())
     with quick_imports():
-        from bert_crf.training import distilling
+        from bert_crf.training.tasks import distilling
     distilling.distill(settings)

@@ -10,8 +10,8 @@ from transformers import AutoConfig, AutoModel, PreTrainedConfig, PreTrainedMode
 
 from .attention import encode_row, use_packed_attention
 from .crf import ConstrainedCRF
-from .files import FORMAT_VERSION, MODEL_TYPE
 from .tags import TagSet
+from .versions import FORMAT_VERSION, MODEL_TYPE
 
 
 class BertCrfConfig(PreTrainedConfig):

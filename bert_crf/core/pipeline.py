@@ -9,7 +9,7 @@ import torch
 from transformers import Pipeline
 from transformers.utils import cached_file
 
-from .inference import make_decoder
+from .inference import plain_decoder
 from .model import BertCrfConfig, BertCrfModel
 from .spans import Entity
 from .tokens import TextEncoder
@@ -42,7 +42,7 @@ class EntityModel(BertCrfModel):
 
     def predict(self, texts: str | Iterable[str]) -> list[Entity] | list[list[Entity]]:
         """The entities of one text, or of each of several."""
-        decoder = make_decoder(self, self.text_encoder, "float32")
+        decoder = plain_decoder(self.eval(), self.text_encoder)
         return decoder.predict([texts])[0] if isinstance(texts, str) else decoder.predict([*texts])
 
 

@@ -4,13 +4,13 @@ from pathlib import Path
 
 from bert_crf.core.errors import UserError
 from bert_crf.corpus.formats.hub import is_dataset_folder
-from bert_crf.corpus.formats.json_values import looks_like_json
-from bert_crf.corpus.formats.layout import find_layout
 from bert_crf.corpus.formats.parallel import find_pair
 from bert_crf.corpus.formats.slash import looks_slashed
 from bert_crf.corpus.formats.tables import find_table
 from bert_crf.corpus.options import Format
-from bert_crf.corpus.source import Source
+from bert_crf.corpus.parsing.json_values import looks_like_json
+from bert_crf.corpus.parsing.layout import find_layout
+from bert_crf.corpus.parsing.source import Source
 
 BY_SUFFIX = {".ann": Format.BRAT, ".parquet": Format.DATASETS}
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from bert_crf.core.errors import UserError
-from bert_crf.corpus.output import replacing
+from bert_crf.store.writing import replacing
 
 TIMEOUT_SECONDS = 30
 

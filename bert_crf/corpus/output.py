@@ -1,16 +1,15 @@
-"""Files that are replaced whole or not at all."""
+"""Where a command's results go."""
 
 import io
 import os
-import shutil
 import sys
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TextIO
 
 from bert_crf.core.errors import UserError
+from bert_crf.store.writing import replacing
 
 
 def protect_inputs(output: Path | None, *inputs: str | Path | None) -> None:
@@ -18,22 +17,6 @@ def protect_inputs(output: Path | None, *inputs: str | Path | None) -> None:
     files = [Path(os.path.expanduser(name)) for name in inputs if name]  # noqa: PTH111 (never raises)
     if output and output.is_file() and any(f.is_file() and output.samefile(f) for f in files):
         raise UserError(f"{output}: the results would replace an input. Choose another name.")
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A scratch file that takes the place of ``path`` if the block succeeds."""
-    target = path.resolve()  # write through a link, not over it
-    target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = target.with_name(f".{uuid.uuid4().hex}.part")
-    try:
-        scratch.touch()
-        if target.exists():
-            shutil.copymode(target, scratch)
-        yield scratch
-        scratch.replace(target)
-    finally:
-        scratch.unlink(missing_ok=True)
 
 
 @contextmanager

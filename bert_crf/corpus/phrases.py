@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bert_crf.corpus.notes import Notes
 from bert_crf.corpus.options import ReadOptions
-from bert_crf.corpus.source import Source, shown
+from bert_crf.corpus.parsing.source import Source, shown
 
 
 def read_phrases(path: Path, types: Collection[str], encoding: str = "utf-8") -> dict[str, str]:

@@ -7,19 +7,19 @@ from typing import TYPE_CHECKING
 
 from bert_crf.core.errors import UserError
 from bert_crf.core.spans import Example
-from bert_crf.corpus.cleaning import check_text, cleaned
 from bert_crf.corpus.detection import detect_format, resolve_folder
 from bert_crf.corpus.formats.brat import read_brat
 from bert_crf.corpus.formats.columns import read_columns
 from bert_crf.corpus.formats.hub import dataset_records, is_hub_id, load_dataset
-from bert_crf.corpus.formats.json_values import json_records
 from bert_crf.corpus.formats.parallel import read_parallel
 from bert_crf.corpus.formats.records import Fields, read_records, text_and_fields
 from bert_crf.corpus.formats.slash import read_slashed
 from bert_crf.corpus.formats.tables import table_records
 from bert_crf.corpus.notes import Notes
 from bert_crf.corpus.options import Format, ReadOptions
-from bert_crf.corpus.source import Source
+from bert_crf.corpus.parsing.cleaning import check_text, cleaned
+from bert_crf.corpus.parsing.json_values import json_records
+from bert_crf.corpus.parsing.source import Source
 from bert_crf.corpus.writers import Record
 
 if TYPE_CHECKING:

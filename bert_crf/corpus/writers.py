@@ -8,10 +8,10 @@ from enum import StrEnum
 from typing import Any, TextIO
 
 from bert_crf.core.spans import UNKNOWN, Entity, Span, without_overlaps
-from bert_crf.corpus.formats import names
 from bert_crf.corpus.notes import Notes
-from bert_crf.corpus.offsets import to_utf16
-from bert_crf.corpus.tags import NOT_IN_TYPES
+from bert_crf.corpus.parsing import names
+from bert_crf.corpus.parsing.offsets import to_utf16
+from bert_crf.corpus.parsing.tags import NOT_IN_TYPES
 
 # JSON allows these raw, but terminals obey them and some readers split lines at them.
 _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029]")

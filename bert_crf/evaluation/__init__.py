@@ -1,1 +1,1 @@
-"""Scores, error analysis, ranking for review, and HTML reports."""
+"""Scores, error analysis and calibration."""

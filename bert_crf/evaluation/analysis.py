@@ -7,10 +7,9 @@ from typing import Any, TypeGuard
 import numpy as np
 
 from bert_crf.core.spans import Entity, Example, Span
-
-from .calibration import calibration_error, reliability
-from .mistakes import KINDS, confusion
-from .scores import Pair, gold_entities, paired, score
+from bert_crf.evaluation.calibration import calibration_error, reliability
+from bert_crf.evaluation.mistakes import KINDS, confusion
+from bert_crf.evaluation.scores import Pair, gold_entities, paired, score
 
 RESAMPLES = 1000
 # Resampling fewer texts than this gives an interval that is far too narrow.

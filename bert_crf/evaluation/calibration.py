@@ -11,8 +11,7 @@ import numpy as np
 from bert_crf.core.chain import Floats
 from bert_crf.core.decoder import Decoder, Scored
 from bert_crf.core.spans import Entity, Example
-
-from .scores import bare, gold_entities, judged
+from bert_crf.evaluation.scores import bare, gold_entities, judged
 
 BINS = 10
 # Less evidence than this fits the dev set's luck.

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from bert_crf.core.spans import Span
-
-from .scores import Pair, overlap_test
+from bert_crf.evaluation.scores import Pair, overlap_test
 
 KINDS = ("boundary", "type", "missed", "spurious")
 

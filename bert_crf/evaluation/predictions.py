@@ -5,8 +5,7 @@ from itertools import zip_longest
 
 from bert_crf.core.errors import UserError
 from bert_crf.core.spans import Example, Span
-
-from .scores import gold_entities
+from bert_crf.evaluation.scores import gold_entities
 
 ADVICE = "Both files must hold the same texts in the same order."
 

@@ -12,10 +12,10 @@ HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 FILES = {
-    "/": ("server/static/index.html", "text/html"),
-    "/tagging.js": ("server/static/tagging.js", "text/javascript"),
-    "/form.css": ("server/static/form.css", "text/css"),
-    "/page.css": ("evaluation/templates/page.css", "text/css"),  # the look of the reports
+    "/": ("pages/static/index.html", "text/html"),
+    "/tagging.js": ("pages/static/tagging.js", "text/javascript"),
+    "/form.css": ("pages/static/form.css", "text/css"),
+    "/page.css": ("pages/templates/page.css", "text/css"),  # the look of the reports
 }
 
 

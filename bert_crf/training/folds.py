@@ -13,8 +13,8 @@ from bert_crf.core.errors import UserError
 from bert_crf.core.spans import Example
 from bert_crf.corpus import OutputFormat, Record, open_output, write
 from bert_crf.tagger import Tagger
-from bert_crf.training import splits
-from bert_crf.training.tagging import train
+from bert_crf.training.data import splits
+from bert_crf.training.tasks.tagging import train
 
 logger = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from bert_crf.core.decoder import Decoder
 from bert_crf.core.dictionary import Dictionary
 from bert_crf.core.tags import TagSet
-from bert_crf.core.tokens import TextEncoder
+from bert_crf.store.tokenizer import make_text_encoder
 
 TAGS = TagSet(["LOC", "PER"])
 texts = st.lists(st.text("北京上海 \u200b😀a", max_size=40), max_size=5)
@@ -21,7 +21,7 @@ def decoder(tiny_encoder):
     rng = np.random.default_rng(0)
     table, size = 3 * rng.normal(size=(200, len(TAGS))), len(TAGS)
     transitions = TAGS.constrain(*(rng.normal(size=shape) for shape in (size, (size, size), size)))
-    encoder = TextEncoder.for_encoder(tiny_encoder, characters=True)
+    encoder = make_text_encoder(tiny_encoder, characters=True)
     return Decoder(encoder, TAGS, transitions, lambda rows: [table[ids] for ids in rows], 8, 1.0)
 
 

@@ -8,7 +8,7 @@ from tokenizers import Tokenizer
 
 from bert_crf import UserError
 from bert_crf.core.spans import Span
-from bert_crf.core.tokens import TextEncoder
+from bert_crf.store.tokenizer import make_text_encoder
 
 texts = st.text(
     st.sampled_from("北京 \t\u2028\u200b\ufeff\ufe0fİßAa7.“…😀[SEP]\0") | st.characters()
@@ -17,7 +17,7 @@ texts = st.text(
 
 @pytest.fixture(scope="module")
 def encoder(tiny_encoder):
-    return TextEncoder.for_encoder(tiny_encoder, characters=True)
+    return make_text_encoder(tiny_encoder, characters=True)
 
 
 def spelled(encoder, text):
@@ -49,7 +49,7 @@ def test_the_saved_file_is_the_whole_encoding(encoder, tmp_path):
 
 
 def test_word_pieces_keep_their_offsets(tiny_encoder):
-    pieces = TextEncoder.for_encoder(tiny_encoder, characters=False)
+    pieces = make_text_encoder(tiny_encoder, characters=False)
     assert spelled(pieces, "Go  to") == ["g", "##o", "t", "##o"]
     assert pieces.encode(["Go  to"])[0].covering(Span(4, 6, "X")) == Span(2, 4, "X")
 
@@ -61,10 +61,10 @@ def test_a_span_never_covers_blank_edges(encoder):
 def test_a_folder_with_only_a_vocabulary_file_works(encoder, tiny_encoder, tmp_path):
     shutil.copy(tiny_encoder / "config.json", tmp_path)
     with pytest.raises(UserError, match=r"tokenizer\.json or vocab\.txt"):
-        TextEncoder.for_encoder(tmp_path, characters=True)
+        make_text_encoder(tmp_path, characters=True)
     vocab = Tokenizer.from_file(str(tiny_encoder / "tokenizer.json")).get_vocab()
     (tmp_path / "vocab.txt").write_text("\n".join(sorted(vocab, key=vocab.get)), "utf-8")
-    plain = TextEncoder.for_encoder(tmp_path, characters=True)
+    plain = make_text_encoder(tmp_path, characters=True)
     assert plain.tokenizer.encode("IBM 在北京").ids == encoder.tokenizer.encode("IBM 在北京").ids
 
 

@@ -6,9 +6,9 @@ import pytest
 from bert_crf.core.spans import Entity, Example, Span
 from bert_crf.corpus import Record
 from bert_crf.evaluation.analysis import analyse
-from bert_crf.evaluation.highlight import comparisons, pieces
-from bert_crf.evaluation.html import write_html, write_report, write_suspects
-from bert_crf.evaluation.suspects import Suspect
+from bert_crf.pages.highlight import comparisons, pieces
+from bert_crf.pages.html import write_html, write_report, write_suspects
+from bert_crf.review.suspects import Suspect
 
 MARKUP = "'\"></script><blink onclick=x>{{ 1 }}&amp;"
 EXAMPLE = Example(f"周{MARKUP}", (Span(0, 1, MARKUP),), MARKUP, 1)

@@ -4,7 +4,7 @@ import pytest
 
 from bert_crf.core.spans import UNKNOWN, Example, Span
 from bert_crf.evaluation.scores import bare
-from bert_crf.evaluation.suspects import find_suspects
+from bert_crf.review.suspects import find_suspects
 
 TEXT = "周在北京"
 PERSON, PLACE = Span(0, 1, "PER"), Span(2, 4, "LOC")

@@ -1,7 +1,7 @@
 import numpy as np
 
 from bert_crf.corpus import Record
-from bert_crf.evaluation.uncertainty import Doubt, hashed_triples, measure_doubt, most_useful
+from bert_crf.review.uncertainty import Doubt, hashed_triples, measure_doubt, most_useful
 
 
 def ranked(decoder, *texts):

@@ -3,11 +3,11 @@ import pytest
 from safetensors.torch import load_file
 
 from bert_crf import Tagger, UserError
-from bert_crf.training import distilling
-from bert_crf.training.config import DistillConfig
-from bert_crf.training.distilling import distill
-from bert_crf.training.processes import join_processes
-from bert_crf.training.settings import load_config
+from bert_crf.machine.processes import join_processes
+from bert_crf.training.config.keys import DistillConfig
+from bert_crf.training.config.settings import load_config
+from bert_crf.training.tasks import distilling
+from bert_crf.training.tasks.distilling import distill
 from tests import toy
 
 

@@ -10,10 +10,10 @@ import torch
 from safetensors import SafetensorError
 
 from bert_crf import Tagger, UserError
-from bert_crf.training import checkpoint, stopping
-from bert_crf.training.folder import RunFolder
-from bert_crf.training.stepper import Stepper
-from bert_crf.training.tagging import Tagging
+from bert_crf.training.engine import checkpoint, stopping
+from bert_crf.training.engine.folder import RunFolder
+from bert_crf.training.engine.stepper import Stepper
+from bert_crf.training.tasks.tagging import Tagging
 from tests import toy
 
 

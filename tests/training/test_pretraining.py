@@ -5,12 +5,12 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoTokenizer, BertForPreTraining
 
 from bert_crf import UserError
-from bert_crf.core.tokens import TextEncoder
-from bert_crf.training.config import PretrainConfig
-from bert_crf.training.masking import Masker
-from bert_crf.training.passages import encode_passages, read_documents, word_segmenter
-from bert_crf.training.pretraining import Pretraining, prepare, pretrain
-from bert_crf.training.settings import load_config
+from bert_crf.store.tokenizer import make_text_encoder
+from bert_crf.training.config.keys import PretrainConfig
+from bert_crf.training.config.settings import load_config
+from bert_crf.training.data.masking import Masker
+from bert_crf.training.data.passages import encode_passages, read_documents, word_segmenter
+from bert_crf.training.tasks.pretraining import Pretraining, prepare, pretrain
 from tests import toy
 
 
@@ -45,7 +45,7 @@ def test_masking_has_berts_shares_and_spares_special_tokens():
 
 
 def test_whole_words_are_chosen_together(tiny_encoder):
-    encoder = TextEncoder.for_encoder(tiny_encoder, characters=True)
+    encoder = make_text_encoder(tiny_encoder, characters=True)
     (row,) = encode_passages([["今天去杭州"]], encoder, 20, word_segmenter())
     assert row["word_starts"].tolist() == [True, False, True, True, False]
     starts = np.tile([True, False], 5000)

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 import torch
 
-from bert_crf.training.config import Schedule
-from bert_crf.training.dropout import FastDropout
-from bert_crf.training.recipe import plan, rate_factor
+from bert_crf.machine.dropout import FastDropout
+from bert_crf.training.config.keys import Schedule
+from bert_crf.training.engine.recipe import plan, rate_factor
 
 
 @pytest.mark.parametrize(

@@ -10,12 +10,12 @@ from safetensors.torch import load_file
 from bert_crf import Tagger, UserError, train
 from bert_crf.corpus import read_examples
 from bert_crf.evaluation.scores import score
-from bert_crf.training.config import TaggerModel, TrainConfig
+from bert_crf.training.config.keys import TaggerModel, TrainConfig
+from bert_crf.training.config.settings import load_config
+from bert_crf.training.data.splits import read_splits
 from bert_crf.training.folds import fold_taggers
-from bert_crf.training.settings import load_config
-from bert_crf.training.splits import read_splits
-from bert_crf.training.start import starting_model
-from bert_crf.training.tagging import Tagging
+from bert_crf.training.tasks.start import starting_model
+from bert_crf.training.tasks.tagging import Tagging
 from tests import toy
 
 

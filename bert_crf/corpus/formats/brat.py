@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from bert_crf.core.spans import Example, Span
 from bert_crf.corpus.notes import UNLABELLED
-from bert_crf.corpus.offsets import Claim, locate
-from bert_crf.corpus.source import Source, shown
+from bert_crf.corpus.parsing.offsets import Claim, locate
+from bert_crf.corpus.parsing.source import Source, shown
 
 _ENTITY = re.compile(r"T\S*\s+(\S+)\s+(\d{1,9}\s\d{1,9}(?:;\d{1,9} \d{1,9})*)\s(.*)")
 # Relations, events, attributes, normalisations, equivalences and comments.

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from bert_crf.core.spans import MAX_TEXT_LENGTH, Example
-from bert_crf.corpus.formats.layout import Layout, find_layout
-from bert_crf.corpus.source import Source
-from bert_crf.corpus.tags import tagged_example
+from bert_crf.corpus.parsing.layout import Layout, find_layout
+from bert_crf.corpus.parsing.source import Source
+from bert_crf.corpus.parsing.tags import tagged_example
 
 
 def read_columns(source: Source) -> Iterator[Example]:

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from bert_crf.core.errors import UserError
-from bert_crf.corpus.formats import names
-from bert_crf.corpus.source import Source
+from bert_crf.corpus.parsing import names
+from bert_crf.corpus.parsing.source import Source
 
 SAVED_MARKERS = ("state.json", "dataset_dict.json")
 SPLIT_ALIASES = {"dev": "validation", "validation": "dev"}

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from bert_crf.corpus.formats import names
-from bert_crf.corpus.source import Source, shown
+from bert_crf.corpus.parsing import names
+from bert_crf.corpus.parsing.source import Source, shown
 
 
 def is_task(record: Mapping[str, Any]) -> bool:

@@ -5,9 +5,9 @@ from itertools import zip_longest
 from pathlib import Path
 
 from bert_crf.core.spans import Example
-from bert_crf.corpus.source import Source
-from bert_crf.corpus.tags import split_tags, tagged_example
-from bert_crf.corpus.words import split_text
+from bert_crf.corpus.parsing.source import Source
+from bert_crf.corpus.parsing.tags import split_tags, tagged_example
+from bert_crf.corpus.parsing.words import split_text
 
 # The part of the text file's name, and what replaces it in the tag file's name.
 NAME_PAIRS = (

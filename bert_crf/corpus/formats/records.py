@@ -5,13 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 from bert_crf.core.spans import Example
-from bert_crf.corpus.formats import label_studio, names
-from bert_crf.corpus.formats.claims import read_claims
+from bert_crf.corpus.formats import label_studio
 from bert_crf.corpus.notes import UNLABELLED
-from bert_crf.corpus.offsets import locate
-from bert_crf.corpus.source import Source, shown
-from bert_crf.corpus.tags import not_a_tag, split_tags, tagged_example
-from bert_crf.corpus.words import join_tokens, split_text
+from bert_crf.corpus.parsing import names
+from bert_crf.corpus.parsing.claims import read_claims
+from bert_crf.corpus.parsing.offsets import locate
+from bert_crf.corpus.parsing.source import Source, shown
+from bert_crf.corpus.parsing.tags import not_a_tag, split_tags, tagged_example
+from bert_crf.corpus.parsing.words import join_tokens, split_text
 
 Fields = Mapping[str, Any]
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from bert_crf.core.spans import Example, Span
-from bert_crf.corpus.source import Line, Source, shown
-from bert_crf.corpus.tags import parse_tag, tagged_example
-from bert_crf.corpus.words import join_tokens
+from bert_crf.corpus.parsing.source import Line, Source, shown
+from bert_crf.corpus.parsing.tags import parse_tag, tagged_example
+from bert_crf.corpus.parsing.words import join_tokens
 
 MSRA_TYPES = {"nr": "PER", "ns": "LOC", "nt": "ORG"}
 OUTSIDE = ("o", "O")

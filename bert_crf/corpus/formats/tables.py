@@ -8,9 +8,9 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
-from bert_crf.corpus.formats import names
-from bert_crf.corpus.source import MAX_LINE_LENGTH, Line, Source
-from bert_crf.corpus.tags import parse_tag, split_tags
+from bert_crf.corpus.parsing import names
+from bert_crf.corpus.parsing.source import MAX_LINE_LENGTH, Line, Source
+from bert_crf.corpus.parsing.tags import parse_tag, split_tags
 
 DELIMITERS = "\t,;|"
 _NUMERALS = "0123456789.- "

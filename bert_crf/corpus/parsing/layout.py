@@ -1,0 +1,154 @@
+"""Which column of a column file holds what, worked out from its first lines."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+from bert_crf.corpus.parsing import names
+from bert_crf.corpus.parsing.source import Line, shown
+from bert_crf.corpus.parsing.tags import ROLES, not_a_tag, parse_tag
+
+SEPARATORS = ("\t", ",", ";", " ", "|", "/", "，")
+# The Weibo corpus follows each character with its position in the word.
+_WITH_POSITION = re.compile(r"(.\ufffd*)(?:0|[1-9][0-9]?)")
+_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
+
+
+class Row(NamedTuple):
+    token: str
+    tag: str
+    sentence_id: str
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str = " "
+    width: int = 2
+    token: int = 0
+    tag: int = 1
+    sentence_id: int | None = None
+    header_line: int = 0
+    has_positions: bool = False
+    has_other_tags: bool = False
+
+    def parse(self, line: str) -> Row | None:
+        """None between sentences. A ValueError says what is wrong with the line."""
+        cells = split_cells(line, self.separator)
+        if not cells or cells[0] == "-DOCSTART-":
+            return None
+        if len(cells) == self.width - 1 and line[0].isspace() and cells[0].strip():
+            cells.insert(0, line[0])  # the token is white space, so splitting lost it
+        if not max(self.token, self.tag) < len(cells) <= self.width:
+            raise ValueError(
+                f"expected {self.width} columns with a token and its tag, but found "
+                f"{shown(line.rstrip())}. Correct the line, or name another --format."
+            )
+        token, tag = cells[self.token], cells[self.tag]
+        if not token and not tag:
+            return None
+        if parse_tag(tag) is None:
+            raise ValueError(not_a_tag(tag))
+        if self.has_positions:
+            if not (match := _WITH_POSITION.fullmatch(token)):
+                raise ValueError(f"{shown(token)} lacks the position that earlier tokens end in.")
+            token = match[1]
+        has_id = self.sentence_id is not None and self.sentence_id < len(cells)
+        return Row(token or " ", tag, cells[self.sentence_id or 0] if has_id else "")
+
+
+def split_cells(line: str, separator: str) -> list[str]:
+    """Without the quotes and the trailing empty cells that a spreadsheet adds."""
+    if separator == " " or separator not in line:
+        return line.split()
+    mark = re.escape(separator)
+    cell = rf'{mark}("(?:[^"\t]|"")+"(?={mark}|$)|[^{mark}]*)'  # quoted, or else plain
+    found = re.findall(cell, separator + line.rstrip("\n"))
+    is_all_quoted = line.rstrip().endswith('"')
+    cells = [_unquoted(text, is_all_quoted) for text in found]
+    if cells[:2] == ["", ""] and parse_tag("".join(cells[2:3])):
+        cells[:2] = [separator]  # the separator is itself the token, and nobody quoted it
+    while cells and not cells[-1].strip():
+        cells.pop()
+    return cells
+
+
+def _unquoted(cell: str, is_all_quoted: bool) -> str:
+    """Quotes that no spreadsheet would have needed are part of the token."""
+    match = _QUOTED.fullmatch(cell)
+    if match and (is_all_quoted or set(match[1]) & {'"', *SEPARATORS}):
+        cell = match[1].replace('""', '"')
+    return cell.strip() or cell
+
+
+def find_layout(head: Sequence[Line]) -> Layout | None:
+    """None if this is no column file."""
+    short_lines = [(number, line) for number, line in head if len(line) < 1000]
+    if len(short_lines) * 2 <= len(head):
+        return None
+    return next(filter(None, (_layout(short_lines, mark) for mark in SEPARATORS)), None)
+
+
+def _layout(head: Sequence[Line], separator: str) -> Layout | None:
+    if separator != " " and sum(separator in line[1:] for _, line in head) * 2 <= len(head):
+        return None
+    without_comments = [(n, line) for n, line in head if not line.startswith("# ")] or head
+    numbered = [(n, split_cells(line, separator)) for n, line in without_comments]
+    header_line, header = next(((n, r) for n, r in numbered[:10] if names.is_header(r)), (0, []))
+    rows = [row for number, row in numbered if row and number > header_line]
+    width = max(Counter(map(len, rows)).items(), key=lambda item: item[::-1], default=(0, 0))[0]
+    columns = list(zip(*(row for row in rows if len(row) == width), strict=True))
+    tagged = [i for i, cells in enumerate(columns) if _mostly([parse_tag(c) for c in cells])]
+    if width < 2 or not tagged or len(columns[0]) * 2 < len(rows):
+        return None
+    if separator == "/" and not _is_one_tag_a_line(columns):
+        return None
+    # Bare B, M, E and S beside real tags mark words, not entities.
+    typed = [i for i in tagged if not set(columns[i]) <= set(ROLES)] or tagged
+    tag = next((i for i in _named(header, names.LABELS) if i in tagged), typed[-1])
+    token = _token_column(columns, header, tag)
+    return Layout(
+        separator=separator,
+        width=max(width, len(header)),
+        token=token,
+        tag=tag,
+        sentence_id=_sentence_id_column(columns[: min(token, tag)], header),
+        header_line=header_line,
+        has_positions=_has_positions(columns[token]),
+        has_other_tags=not header and bool(set(typed) - {tag, token}),
+    )
+
+
+def _token_column(columns: Sequence[Sequence[str]], header: Sequence[str], tag: int) -> int:
+    """The one so named, or else the first that is not a numbering."""
+    candidates = range(tag) or range(1, len(columns))
+    named = [i for i in _named(header, names.TOKENS + names.TEXT) if i != tag and i < len(columns)]
+    worded = [i for i in candidates if not "".join(columns[i]).isdigit()]
+    return (named or worded or candidates)[0]
+
+
+def _sentence_id_column(leading: Sequence[Sequence[str]], header: Sequence[str]) -> int | None:
+    """The one so named, or else a column before the token whose value mostly stays the same."""
+    steady = [i for i, cells in enumerate(leading) if _mostly([a == b for a, b in pairwise(cells)])]
+    return next(iter(_named(header, names.SENTENCE_ID) + steady), None)
+
+
+def _is_one_tag_a_line(columns: Sequence[Sequence[str]]) -> bool:
+    """Rather than slash-tagged sentences, short ones of which may be a single chunk."""
+    has_spaces = any(len(cell.split()) > 1 for cells in columns for cell in cells)
+    return not has_spaces and all(map(parse_tag, columns[-1])) and set(columns[-1]) != {"o"}
+
+
+def _named(header: Sequence[str], wanted: tuple[str, ...]) -> list[int]:
+    return [header.index(name) for name in names.matching(header, wanted)]
+
+
+def _mostly(values: Sequence[object]) -> bool:
+    return sum(map(bool, values)) * 2 >= len(values) > 0
+
+
+def _has_positions(tokens: Sequence[str]) -> bool:
+    matches = sum(_WITH_POSITION.fullmatch(token) is not None for token in tokens)
+    return matches >= 0.9 * len(tokens) and not "".join(tokens).isascii()

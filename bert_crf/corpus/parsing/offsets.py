@@ -1,0 +1,109 @@
+"""Offsets as files count them, turned into code points with exclusive ends."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from bert_crf.core.spans import Span
+from bert_crf.corpus.options import Format, Offsets
+from bert_crf.corpus.parsing.source import Source, shown
+
+_TWO_UTF16_UNITS = re.compile("[\U00010000-\U0010ffff]")
+_LINE_END = re.compile("\n")
+# Offsets counted while the lines ended in CR LF. Only a quote can show that.
+_CRLF = "crlf"
+
+
+class Claim(NamedTuple):
+    """A span as a file states it, with the entity's text if the file quotes that."""
+
+    start: int
+    end: int
+    label: str
+    quote: str | None = None
+    line: int = 0  # if it has a line to itself
+
+
+def locate(text: str, claims: Sequence[Claim], source: Source, line: int) -> list[Span]:
+    """Find the one way of counting that fits all the claims. The spans keep their order."""
+    is_quoted = all(claim.quote is not None for claim in claims)
+    ways: list[str] = [Offsets.CODE_POINTS, Offsets.UTF16]
+    is_doccano = source.options.format == Format.DOCCANO
+    stated = source.options.offsets or (Offsets.UTF16 if is_doccano else None)
+    if is_quoted:
+        ways += [Offsets.INCLUSIVE, _CRLF]
+    elif stated:
+        ways = [stated]
+    fitting, misfits = {}, []
+    for way in ways:
+        spans = _reading(text, claims, way)
+        if wrong := [c for span, c in zip(spans, claims, strict=True) if not _fits(text, span, c)]:
+            misfits.append(wrong)
+        elif is_quoted:
+            return spans
+        else:
+            fitting[way] = spans
+    if not fitting:
+        claim = min(misfits, key=len)[0]
+        raise source.error(claim.line or line, _explain(text, claim))
+    spans, *others = fitting.values()
+    if others and others != [spans]:
+        raise source.error(
+            line,
+            "the offsets after an emoji or a rare character can be read in two ways. Pass "
+            "--offsets utf-16 for a file from doccano, or --offsets code-points for one made "
+            "in Python.",
+        )
+    if ways[0] not in fitting:
+        source.note(line, "records whose offsets fit only as UTF-16 units")
+    if not stated:
+        source.ends.add(text, spans, line)
+    return spans
+
+
+def to_utf16(text: str, spans: Sequence[Span]) -> list[Span]:
+    wide = [match.start() for match in _TWO_UTF16_UNITS.finditer(text)]
+    return [
+        Span(s.start + bisect_left(wide, s.start), s.end + bisect_left(wide, s.end), s.label)
+        for s in spans
+    ]
+
+
+def _reading(text: str, claims: Sequence[Claim], way: str) -> list[Span]:
+    if way in (Offsets.UTF16, _CRLF):
+        return _narrowed(text, claims, _LINE_END if way == _CRLF else _TWO_UTF16_UNITS)
+    return [Span(c.start, c.end + (way == Offsets.INCLUSIVE), c.label) for c in claims]
+
+
+def _narrowed(text: str, claims: Sequence[Claim], counted_twice: re.Pattern[str]) -> list[Span]:
+    """An offset in the middle of a character that counts twice becomes -1, which fits nothing."""
+    middles = [match.end() + n for n, match in enumerate(counted_twice.finditer(text))]
+
+    def position(offset: int) -> int:
+        before = bisect_left(middles, offset)
+        return -1 if middles[before : before + 1] == [offset] else offset - before
+
+    return [Span(position(c.start), position(c.end), c.label) for c in claims]
+
+
+def _fits(text: str, span: Span, claim: Claim) -> bool:
+    if not 0 <= span.start < span.end <= len(text):
+        return False
+    found = text[span.start : span.end]
+    return claim.quote in (None, found) or _visible(found) == _visible(claim.quote or "")
+
+
+def _visible(text: str) -> str:
+    """Tools trim a quote, and write its line breaks as a space or as backslash n."""
+    return "".join(text.replace("\\n", "").split())
+
+
+def _explain(text: str, claim: Claim) -> str:
+    span = f"the span from {shown(claim.start)} to {shown(claim.end)}"
+    if claim.quote is not None:
+        found = text[max(claim.start, 0) : claim.end]
+        return f"{span} holds {shown(found)}, not {shown(claim.quote)}. Correct its offsets."
+    if claim.start == claim.end:
+        return f"{span} is empty. If ends are inclusive, pass --offsets inclusive."
+    return f"{span} does not fit a text of {len(text):,} characters. Correct its offsets."

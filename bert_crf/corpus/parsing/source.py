@@ -1,0 +1,93 @@
+"""A file being read: its numbered lines, and errors and notes that name a place in it."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from pathlib import Path
+
+from bert_crf.core.errors import UserError
+from bert_crf.corpus.notes import Notes
+from bert_crf.corpus.options import ReadOptions
+from bert_crf.corpus.parsing.ends import Ends
+
+# Generous, because an annotation tool may export a whole project as one line.
+MAX_LINE_LENGTH = 100_000_000
+HEAD_LINES = 300
+HEAD_CHARACTERS = 200_000
+
+Line = tuple[int, str]
+
+
+@dataclass
+class Source:
+    path: Path
+    options: ReadOptions
+    notes: Notes
+    is_standard_input: bool = False
+    has_end_tags: bool = False  # so far; from then on, an entity that lacks one is a repair
+    ends: Ends = field(default_factory=Ends)  # of the unquoted spans so far
+
+    @cached_property
+    def name(self) -> str:
+        return str(self.path)
+
+    def at(self, path: Path) -> "Source":
+        """Another file, read in the same way."""
+        return replace(self, path=path, is_standard_input=False)
+
+    def error(self, line: int, message: str) -> UserError:
+        return UserError(f"{self.name}:{line}: {message}")
+
+    def note(self, line: int, kind: str) -> None:
+        self.notes.add(kind, f"{self.name}:{line}")
+
+    def stream(self) -> Iterator[Line]:
+        """Lines as they arrive, each with its line end, if any, as a line feed."""
+        file = sys.stdin.fileno() if self.is_standard_input else self.path
+        encoding, number = self.options.encoding, 0
+        try:
+            with open(file, encoding=encoding, closefd=not self.is_standard_input) as text:
+                for number, line in enumerate(iter(partial(text.readline, MAX_LINE_LENGTH), ""), 1):
+                    if len(line) == MAX_LINE_LENGTH:
+                        raise self.error(number, f"a line must be under {len(line):,} characters.")
+                    yield number, line.removeprefix("\ufeff") if number == 1 else line
+        except UnicodeError as error:
+            if isinstance(error, UnicodeDecodeError):  # it concerns a block of several lines
+                number += error.object.count(b"\n", 0, error.start)
+            raise self.error(
+                number + 1,
+                f"this is not {encoding} text. Unpack an archive, and save a workbook as CSV. For "
+                "GBK, as Chinese Windows saves it, pass --encoding gb18030; for Excel's Unicode "
+                "text, --encoding utf-16.",
+            ) from None
+        except LookupError:
+            raise UserError(f"Unknown encoding {encoding!r}. Try utf-8 or gb18030.") from None
+        except OSError as error:
+            raise UserError(f"{self.name}: {error.strerror}. Check the path.") from None
+
+    def lines(self) -> Iterable[Line]:
+        """The same lines from the start, as often as asked."""
+        return self.stream() if self.path.is_file() else self._piped_lines
+
+    @cached_property
+    def _piped_lines(self) -> list[Line]:
+        return list(self.stream())
+
+    @cached_property
+    def head(self) -> list[Line]:
+        """The first lines that are not blank, from which the format is recognised."""
+        head, size = [], 0
+        for number, line in self.lines():
+            if line.strip():
+                head.append((number, line[:HEAD_CHARACTERS].rstrip("\n")))
+                size += len(line)
+                if len(head) == HEAD_LINES or size > HEAD_CHARACTERS:
+                    break
+        return head
+
+
+def shown(value: object) -> str:
+    """A user's value for a message: quoted, short, and with control characters escaped."""
+    text = repr(value)
+    return text if len(text) <= 60 else f"{text[:59]}…"

@@ -1,1 +1,0 @@
-"""Trained models on their way out: to the Hub, or to ONNX."""

@@ -1,0 +1,1 @@
+"""Pushing a model to the Hub, with its card."""

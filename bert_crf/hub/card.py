@@ -1,0 +1,108 @@
+"""The model card, made from a model's folder. No local path reaches it."""
+
+import json
+import logging
+import re
+import string
+from pathlib import Path
+from typing import Any
+
+import yaml
+from huggingface_hub import EvalResult, ModelCardData
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from bert_crf.evaluation.tables import percent
+from bert_crf.store.folders import read_tagger_config
+
+logger = logging.getLogger(__name__)
+
+CARD = "README.md"
+EXPORT_LINE = "- Format: ONNX"  # tells an export's card from its source's
+# Stands for the model's name until a push gives it one.
+UNNAMED = "FOLDER_OR_HUB_ID"
+RATES = {"precision": "precision", "recall": "recall", "f1": "F1"}
+# Any other setting that is text may be a path.
+WORD_SETTINGS = ("tokens", "precision")
+
+
+def write_card(folder: Path) -> None:
+    (folder / CARD).write_text(_generate(folder), "utf-8")
+
+
+def card_for(folder: Path, repo_id: str) -> str:
+    """The folder's card with any edits, or a new one if its README is not this model's card."""
+    saved, generated = _text(folder / CARD), _generate(folder)
+    is_ours = UNNAMED in saved and (EXPORT_LINE in saved) == (EXPORT_LINE in generated)
+    if saved and not is_ours:
+        logger.info("%s is not this model's own card, so a new one goes instead.", folder / CARD)
+    return (saved if is_ours else generated).replace(UNNAMED, repo_id)
+
+
+def _generate(folder: Path) -> str:
+    config = read_tagger_config(folder)
+    metrics = json.loads(_text(folder / "metrics.json") or "{}")
+    scores = {split: metrics[split] for split in ("dev", "test") if split in metrics}
+    training = yaml.safe_load(_text(folder / "training.yaml")) or {}
+    name = training.get("data", {}).get("name", "")
+    corpus = name if re.fullmatch(r"[\w-]+", name, re.ASCII) else "corpus"
+    metadata = ModelCardData(
+        model_name=UNNAMED if scores else None,
+        base_model=config.get("started_from"),
+        library_name="bert-crf",
+        pipeline_tag="token-classification",
+        tags=["named-entity-recognition", "crf"],
+        eval_results=_results(scores, corpus) or None,
+    )
+    environment = Environment(
+        loader=PackageLoader(__package__, "."),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {"percent": percent, "text": _as_text}
+    return environment.get_template("card.md").render(
+        metadata=metadata,
+        name=UNNAMED,
+        config=config,
+        scores=scores,
+        corpus=corpus,
+        settings=_settings(training),
+        is_export=not (folder / "model.safetensors").exists(),
+    )
+
+
+def _results(scores: dict[str, Any], corpus: str) -> list[EvalResult]:
+    return [
+        EvalResult(
+            task_type="token-classification",
+            dataset_type=corpus,
+            dataset_name=corpus,
+            dataset_split=split,
+            metric_type=rate,
+            metric_name=f"{title} ({label})" if label else title,
+            metric_value=round(entry[rate], 4),
+        )
+        for split, overall in scores.items()
+        for label, entry in [("", overall), *overall["types"].items()]
+        for rate, title in RATES.items()
+    ]
+
+
+def _settings(training: dict[str, Any]) -> dict[str, Any]:
+    seed = {"seed": training["seed"]} if "seed" in training else {}
+    return seed | {
+        f"{section}.{key}": value
+        for section in ("model", "train")
+        for key, value in training.get(section, {}).items()
+        if isinstance(value, int | float) or key in WORD_SETTINGS
+    }
+
+
+def _as_text(value: object) -> str:
+    """Neither Markdown nor HTML, and on one line."""
+    line = " ".join(str(value).split())
+    return "".join(f"\\{c}" if c in string.punctuation and c not in ".-" else c for c in line)
+
+
+def _text(path: Path) -> str:
+    return path.read_text("utf-8", errors="replace") if path.is_file() else ""

@@ -1,0 +1,1 @@
+"""What the hardware changes: cores, precision, allocator, kernels, CUDA graphs, processes."""

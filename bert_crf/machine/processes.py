@@ -1,0 +1,44 @@
+"""Working as one of several processes, under a launcher."""
+
+import sys
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+import torch
+from accelerate import PartialState
+from accelerate.utils import gather_object, parse_flag_from_env
+
+from bert_crf.machine.hardware import fit_threads_to_cores
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def join_processes() -> PartialState:
+    """Find the other processes, if any, and take this one's share of the cores."""
+    fit_threads_to_cores()
+    # Unless told that they are on CPUs, several processes would each train alone.
+    is_on_cpu = parse_flag_from_env("ACCELERATE_USE_CPU") or not torch.accelerator.is_available()
+    return PartialState(cpu=is_on_cpu)
+
+
+def on_main(compute: Callable[[], T]) -> T:
+    """Compute in the main process alone, and hand the result to all."""
+    if not PartialState().is_main_process:
+        if not (results := gather_object([])):
+            sys.exit(1)  # the main process says why
+        return results[0]
+    results = []
+    try:
+        results.append(compute())
+    finally:
+        gather_object(results)
+    return results[0]
+
+
+def map_shared(function: Callable[[Sequence[T]], Sequence[R]], items: Sequence[T]) -> list[R]:
+    """Each item's result, in order and in every process, with each computed exactly once."""
+    state = PartialState()
+    count = state.num_processes
+    parts = gather_object([function(items[state.process_index :: count])])
+    return [parts[index % count][index // count] for index in range(len(items))]

@@ -1,0 +1,1 @@
+"""Exporting a model, and running an export."""

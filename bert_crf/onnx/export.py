@@ -1,0 +1,97 @@
+"""Writes an export's folder: whole and checked against its source, or not at all."""
+
+import logging
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from bert_crf.core.decoder import Decoder
+from bert_crf.core.errors import UserError
+from bert_crf.core.tokens import TextEncoder
+from bert_crf.hub.card import write_card
+from bert_crf.machine.runtime import quick_imports
+from bert_crf.onnx.folder import ONNX_FILE, is_export, load_decoder, save_transitions
+from bert_crf.onnx.session import needing_export_extra
+from bert_crf.store.folders import INPUTS, model_folder, read_tagger_config
+from bert_crf.store.writing import flush_to_disk
+
+logger = logging.getLogger(__name__)
+
+COPIED_FILES = ("config.json", "tokenizer.json", "metrics.json", "training.yaml", INPUTS)
+FLOAT32_TOLERANCE = 0.001
+INT8_TOLERANCE = 0.15  # a sound base-size model differs by about 0.04
+PROBES = (
+    "京",
+    "小周在杭州工作",
+    "李明，男，1975年生，汉族，北京大学硕士，现任浙江银行董事长。",
+    "@王芳 今天和妈妈去了上海外滩，花7.5元买了杯咖啡 (≧▽≦)",
+    "Ada Lovelace met engineers from IBM in London on 5 June.",
+)
+
+
+def export(model: str | Path, output: str | Path, *, int8: bool = False) -> None:
+    """Write ``model``, a folder or a Hub id, as an ONNX export in the new folder ``output``."""
+    output = Path(output).expanduser()
+    if output.exists() and not (output.is_dir() and not any(output.iterdir())):
+        raise UserError(f"{output} already exists. Give --output a new or empty folder.")
+    source = model_folder(model, (*COPIED_FILES, "model.safetensors"))
+    read_tagger_config(source)
+    if is_export(source):
+        raise UserError(f"{model} is already an export. Give the trained model that it came from.")
+
+    with quick_imports(), needing_export_extra():
+        from bert_crf.machine.inference import make_decoder
+        from bert_crf.onnx.network import to_onnx
+        from bert_crf.store.loading import load_model
+
+    with _appearing_whole(output) as draft:
+        text_encoder, network = TextEncoder.load(source), load_model(source)
+        (draft / ONNX_FILE).write_bytes(to_onnx(network, int8=int8).SerializeToString())
+        original = make_decoder(network, text_encoder, "float32")
+        save_transitions(draft, original.tag_set, original.transitions)
+        for name in COPIED_FILES:
+            if (source / name).is_file():
+                shutil.copyfile(source / name, draft / name)
+        write_card(draft)
+        gap = disagreement(original, load_decoder(draft))
+        tolerance = INT8_TOLERANCE if int8 else FLOAT32_TOLERANCE
+        if not gap <= tolerance:
+            advice = "Export without --int8." if int8 else "Use the model without an export."
+            raise UserError(
+                f"The export differs from {model} by {gap:.2%} and the limit is {tolerance:.1%}, "
+                f"so nothing was written. {advice}"
+            )
+    megabytes = (output / ONNX_FILE).stat().st_size / 1e6
+    logger.info(f"Wrote {output}, {megabytes:.0f} MB. It differs from its source by {gap:.2%}.")
+
+
+def disagreement(original: Decoder, exported: Decoder) -> float:
+    """The relative error of the emissions or, if more, the share of probability that moved."""
+    windowful = " ".join(PROBES * original.window)[: original.window]
+    want, have = (d.chains(d.score([*PROBES, windowful])) for d in (original, exported))
+    is_allowed = np.isfinite(want.emissions)
+    wanted = want.emissions[is_allowed]
+    error = np.linalg.norm(have.emissions[is_allowed] - wanted) / np.linalg.norm(wanted)
+    moved = abs(have.marginals - want.marginals).sum(axis=1).mean() / 2
+    return float(np.maximum(error, moved))
+
+
+@contextmanager
+def _appearing_whole(output: Path) -> Iterator[Path]:
+    target = output.resolve()
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(".part", ".", target.parent) as scratch:
+            draft = Path(scratch, "export")  # the scratch folder itself is private
+            draft.mkdir()
+            yield draft
+            for path in draft.iterdir():
+                flush_to_disk(path)
+            draft.rename(target)  # fails if files have appeared there meanwhile
+    except OSError as error:
+        reason = error.strerror or error
+        raise UserError(f"{output}: not written: {reason}. Choose another --output.") from error

@@ -1,0 +1,78 @@
+"""ONNX Runtime on the cores that this process may use."""
+
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bert_crf.core.chain import Floats, Ints
+from bert_crf.core.errors import UserError
+from bert_crf.core.packing import fill_rows
+from bert_crf.machine.runtime import usable_cores
+
+# Enough to pay for reading the weights, and few enough for activations to stay in cache.
+CALL_TOKENS = 256
+
+
+class Sessions:
+    """A little text is read by all cores together. Much is faster with a call on each core."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._cores = path.absolute(), usable_cores()
+        self._modified = path.stat().st_mtime_ns
+        self._on_all_cores = _open_session(path, self._cores)
+
+    def emit(self, sequences: Sequence[Ints]) -> list[Floats]:
+        rows = fill_rows(range(len(sequences)), [len(ids) for ids in sequences], CALL_TOKENS)
+        calls = [[sequences[index] for index in row] for row in rows]
+        if self._cores == 1 or len(calls) < 2 * self._cores or not self._on_one_core:
+            return [scores for call in calls for scores in _run(self._on_all_cores, call)]
+        with ThreadPoolExecutor(self._cores) as pool:
+            results = pool.map(partial(_run, self._on_one_core), calls)
+            return [scores for result in results for scores in result]
+
+    @cached_property
+    def _on_one_core(self) -> Any:
+        """Opened late, to keep the start quick; ``None`` if the file is no longer that model."""
+        if self._path.exists() and self._path.stat().st_mtime_ns == self._modified:
+            return _open_session(self._path, 1)
+        return None
+
+
+@contextmanager
+def needing_export_extra() -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise UserError(f"Exports need {error.name}: pip install onnx onnxruntime") from error
+
+
+def _open_session(path: Path, threads: int) -> Any:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, when the runtime starts
+    with needing_export_extra():
+        import onnxruntime
+    onnxruntime.disable_telemetry_events()  # in case the caller started it earlier
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.enable_mem_pattern = False  # it would keep a plan for every shape ever seen
+    # Between calls, spinning threads would take the cores from the tokenizer and the server.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    try:
+        return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # onnxruntime's errors share nothing narrower
+        raise UserError(f"{path}: cannot be loaded ({error}); copy or export it again") from error
+
+
+def _run(session: Any, sequences: Sequence[Ints]) -> list[Floats]:
+    lengths = np.array([len(ids) for ids in sequences])
+    is_token = np.arange(lengths.max()) < lengths[:, None]
+    input_ids = np.zeros(is_token.shape, np.int64)
+    input_ids[is_token] = np.concatenate(sequences)
+    inputs = {"input_ids": input_ids, "attention_mask": is_token.astype(np.int64)}
+    (padded,) = session.run(None, inputs)
+    return [scores[mask] for scores, mask in zip(padded, is_token, strict=True)]

@@ -1,0 +1,1 @@
+"""Suspect labels, and what to label next."""

@@ -1,0 +1,1 @@
+"""Model folders: finding them, loading them, and writing files whole."""

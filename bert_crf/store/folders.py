@@ -1,0 +1,85 @@
+"""Where a model's files are, and what its ``config.json`` says."""
+
+import json
+import time
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from bert_crf.core.errors import UserError
+from bert_crf.core.versions import FORMAT_VERSION, MODEL_TYPE
+
+SHARDS = "model.safetensors.index.json"
+INPUTS = "inputs.json"  # a run's settings, and hashes of its data
+# A new model waits here, whole, while its files replace the old ones one by one.
+PENDING = Path(".training", "pending")
+
+
+def model_folder(name: str | Path, patterns: Sequence[str]) -> Path:
+    """The folder itself, or a Hub repository's cached files that match ``patterns``."""
+    folder = Path(name).expanduser()
+    if folder.is_dir():
+        return folder / PENDING if (folder / PENDING).is_dir() else folder
+    if folder.is_file():
+        raise UserError(f"{name} is a file. Give the model's folder.")
+    if isinstance(name, Path) or folder.is_absolute() or name.startswith((".", "~")):
+        raise UserError(f"{name}: no such model folder.{_models_in(folder.parent)}")
+
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.utils.tqdm import tqdm
+
+    class OnlyWhenSlow(tqdm):
+        def __init__(self, *args: Any, **options: Any) -> None:
+            super().__init__(*args, **options | {"delay": 2, "leave": False, "disable": None})
+
+        def refresh(self, *args: Any, **options: Any) -> None:
+            # The client also redraws its bars itself, which would ignore the delay.
+            if not self.disable and time.time() > self.start_t + self.delay:
+                super().refresh(*args, **options)
+
+    wanted = [*patterns, SHARDS]  # for read_config to check
+    try:
+        return Path(snapshot_download(name, allow_patterns=wanted, tqdm_class=OnlyWhenSlow))
+    except Exception as error:  # the client raises many unrelated kinds
+        raise UserError(
+            f"{name} is not a local folder, and could not be fetched from the Hub "
+            f"({type(error).__name__}). Check the name, run `hf auth login` for a private model, "
+            f"point HF_ENDPOINT at a mirror, or give a local folder.{_models_in(folder.parent)}"
+        ) from error
+
+
+def _models_in(folder: Path) -> str:
+    found = sorted(str(path.parent) for path in islice(folder.glob("*/model.*"), 5))
+    return f" Did you mean {' or '.join(found)}?" if found else ""
+
+
+def read_config(folder: Path) -> dict[str, Any]:
+    """The settings of any transformers model."""
+    path = folder / "config.json"
+    if not path.is_file():
+        raise UserError(f"{folder} holds no model: config.json is missing.{_models_in(folder)}")
+    try:
+        config = {"model_type": "bert"} | json.loads(path.read_bytes())  # early BERTs name none
+        path = folder / SHARDS
+        shards = json.loads(path.read_bytes()) if path.is_file() else {}
+    except (TypeError, ValueError) as error:
+        raise UserError(f"{path}: damaged ({error}); copy or download it again") from error
+    if config.get("model_type") == MODEL_TYPE and config["format_version"] > FORMAT_VERSION:
+        raise UserError(f"{folder} was saved by a newer bert-crf; upgrade to open it")
+    # transformers would follow these names to a pickle, even when told to use safetensors.
+    named = [config.get("transformers_weights"), *shards.get("weight_map", {}).values()]
+    if any(name and not name.endswith(".safetensors") for name in named):
+        raise UserError(f"{folder} names pickled weights, which are unsafe; use a safetensors copy")
+    return config
+
+
+def read_tagger_config(folder: Path) -> dict[str, Any]:
+    """The settings of one of our trained models."""
+    config = read_config(folder)
+    if config.get("model_type") != MODEL_TYPE:
+        raise UserError(
+            f"{folder} is a {config.get('model_type')} model, not a trained tagger. Train first: "
+            "bert-crf train data.train=FILE model.encoder=NAME output_dir=runs/my"
+        )
+    return config

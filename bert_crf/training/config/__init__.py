@@ -1,0 +1,1 @@
+"""A run's keys, and how they are read and checked."""

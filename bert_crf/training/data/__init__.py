@@ -1,0 +1,1 @@
+"""From files to encoded rows: splits, encoding and the cache."""

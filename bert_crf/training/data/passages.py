@@ -1,0 +1,69 @@
+"""Plain text as passages for pre-training: neighbouring sentences of one document."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bert_crf.core.chain import Bools
+from bert_crf.core.errors import UserError
+from bert_crf.core.packing import fill_rows
+from bert_crf.core.tokens import TextEncoder, Tokens
+from bert_crf.corpus import ReadOptions, read_texts
+from bert_crf.training.data.cache import batched
+
+# A text to the (word, start, end) of each of its words.
+Segment = Callable[[str], list[tuple[str, int, int]]]
+
+
+def read_documents(path: Path, encoding: str) -> Iterator[Iterable[str]]:
+    """Lines between blank ones or, if every line is two tab-separated sentences, those pairs."""
+
+    def lines() -> Iterator[str]:
+        return (record.text.strip() for record in read_texts(path, ReadOptions(encoding=encoding)))
+
+    if all(line.count("\t") == 1 for line in lines() if line):
+        return (line.split("\t") for line in lines() if line)
+    return (document for has_text, document in groupby(lines(), bool) if has_text)
+
+
+def word_segmenter() -> Segment:
+    try:
+        import rjieba
+    except ImportError:
+        raise UserError("train.whole_words needs a segmenter: pip install rjieba") from None
+    return rjieba.tokenize
+
+
+def encode_passages(
+    documents: Iterable[Iterable[str]], encoder: TextEncoder, size: int, segment: Segment | None
+) -> Iterator[dict[str, Any]]:
+    """Rows of at most ``size`` ``ids``, with ``word_starts`` and the ``cuts`` between sentences."""
+    for number, document in enumerate(documents):
+        for sentences in batched(document):
+            # No piece is over half a passage, so a full passage can always be cut in two.
+            ids, starts = [], []
+            for sentence, tokens in zip(sentences, encoder.encode(sentences), strict=True):
+                if len(tokens):
+                    count = -(-len(tokens) // (size // 2))
+                    ids += np.array_split(tokens.ids.astype(np.int32), count)
+                    starts += np.array_split(_word_starts(sentence, tokens, segment), count)
+            lengths = [len(piece) for piece in ids]
+            for row in fill_rows(range(len(ids)), lengths, size):
+                *cuts, length = np.cumsum([lengths[index] for index in row]).tolist()
+                if length > 1:
+                    yield {
+                        "ids": np.concatenate([ids[index] for index in row]),
+                        "word_starts": np.concatenate([starts[index] for index in row]),
+                        "cuts": cuts or [length // 2],
+                        "document": number,
+                    }
+
+
+def _word_starts(text: str, tokens: Tokens, segment: Segment | None) -> Bools:
+    if segment is None:
+        return np.ones(len(tokens), bool)
+    words = np.searchsorted([start for _, start, _ in segment(text)], tokens.starts, side="right")
+    return np.diff(words, prepend=-1) != 0

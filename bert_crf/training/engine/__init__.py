@@ -1,0 +1,1 @@
+"""The loop, the step and the checkpoints, which every task shares."""

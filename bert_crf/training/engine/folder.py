@@ -1,0 +1,101 @@
+"""``output_dir``: who may write to it, and how a new model replaces an old one."""
+
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from pathlib import Path
+from typing import Any, Literal
+
+from filelock import FileLock, Timeout
+
+from bert_crf.core.errors import UserError
+from bert_crf.store.folders import INPUTS, PENDING
+from bert_crf.store.writing import flush_to_disk
+from bert_crf.training.engine.checkpoint import Checkpoint
+
+MODEL_FILES = ("config.json", "model.safetensors", "tokenizer.json", "metrics.json")
+OWN_FILES = (*MODEL_FILES, "README.md", "training.yaml", INPUTS)
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._pending = path / PENDING
+        self._state = self._pending.parent
+        self._scratch = self._state / "scratch"  # nothing in it outlives a run
+        self._checkpoint = self._state / "checkpoint.safetensors"
+
+    def checkpoint(self, inputs: dict[str, Any]) -> Checkpoint:
+        return Checkpoint(self._checkpoint, self._scratch, inputs)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Hold the folder, and clear up after a run that was killed."""
+        self._state.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self._state / "lock")
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            raise UserError(
+                f"{self.path}: another run is using it; wait for it, or choose another output_dir"
+            ) from None
+        try:
+            shutil.rmtree(self._scratch, ignore_errors=True)
+            self._scratch.mkdir()
+            self._install_pending()
+            yield
+        finally:
+            shutil.rmtree(self._scratch, ignore_errors=True)
+            lock.release()
+
+    def decide(
+        self, inputs: dict[str, Any], *, overwrite: bool
+    ) -> Literal["start", "resume", "finished"]:
+        unfinished = None
+        with suppress(UserError) if overwrite else nullcontext():  # a damaged checkpoint
+            unfinished = self.checkpoint(inputs).saved_inputs()
+        if unfinished == inputs:
+            return "resume"
+        if overwrite:
+            return "start"
+        finished = None
+        with suppress(FileNotFoundError, ValueError):
+            finished = json.loads((self.path / INPUTS).read_bytes())
+        if finished == inputs and all((self.path / name).exists() for name in MODEL_FILES):
+            return "finished"
+        advice = "Choose another output_dir, or add overwrite=true."
+        if (earlier := unfinished or finished) and earlier != inputs:
+            changes = "".join(
+                f"\n  {key}: {earlier.get(key, 'unset')} -> {inputs.get(key, 'unset')}"
+                for key in sorted(earlier | inputs)
+                if earlier.get(key) != inputs.get(key)
+            )
+            raise UserError(f"{self.path} holds a run with other inputs:{changes}\n{advice}")
+        if present := [name for name in OWN_FILES if (self.path / name).exists()]:
+            raise UserError(f"{self.path} already holds {present[0]}. {advice}")
+        return "start"
+
+    @contextmanager
+    def publishing(self, inputs: dict[str, Any]) -> Iterator[Path]:
+        """A folder for the new model, which takes the old one's place only once it is whole."""
+        draft = self._scratch / "model"
+        draft.mkdir()
+        yield draft
+        (draft / INPUTS).write_text(json.dumps(inputs, indent=1), "utf-8")
+        for file in draft.iterdir():
+            shutil.copymode(draft / INPUTS, file)  # safetensors would leave its file private
+            flush_to_disk(file)
+        draft.rename(self._pending)
+        self._install_pending()
+
+    def _install_pending(self) -> None:
+        """Safe to repeat. Loaders read the pending folder for as long as it exists."""
+        if not self._pending.is_dir():
+            return
+        self._checkpoint.unlink(missing_ok=True)
+        for file in self._pending.iterdir():
+            copy = Path(shutil.copy(file, self._scratch))
+            flush_to_disk(copy)
+            copy.replace(self.path / file.name)
+        shutil.rmtree(self._pending.rename(self._scratch / "installed"))

@@ -1,0 +1,118 @@
+"""The model that a run starts from: an encoder with a new head, or one of our own models."""
+
+import hashlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from transformers import AutoConfig, AutoModel
+
+from bert_crf.core.attention import max_tokens
+from bert_crf.core.chain import Ints
+from bert_crf.core.errors import UserError
+from bert_crf.core.model import BertCrfConfig, BertCrfModel
+from bert_crf.core.tags import ANY_TAG
+from bert_crf.core.tokens import TextEncoder
+from bert_crf.core.versions import MODEL_TYPE
+from bert_crf.store.folders import model_folder, read_config
+from bert_crf.store.loading import load_model, load_weights
+from bert_crf.store.tokenizer import make_text_encoder
+from bert_crf.training.config.keys import Encoder, TaggerModel
+from bert_crf.training.data.splits import digest
+
+# On paragraphs, windows of this many tokens score better than the 510 that BERT can take.
+PREDICTION_WINDOW = 254
+
+
+def text_encoder_for(settings: Encoder, is_chinese: bool) -> TextEncoder:
+    characters = is_chinese if settings.tokens == "auto" else settings.tokens == "characters"
+    return make_text_encoder(settings.encoder, characters=characters)
+
+
+def encoder_digest(name: str) -> str:
+    """A folder's content, since it may be trained again or moved; a Hub model's id."""
+    if not Path(name).expanduser().is_dir():
+        return name
+    folder, parts = model_folder(name, ()), []
+    for path in sorted([*folder.glob("*.safetensors"), *folder.glob("pytorch_model*.bin")]):
+        with path.open("rb") as weights:
+            parts.append(hashlib.file_digest(weights, "sha256").hexdigest())
+    return digest(parts)
+
+
+def backbone_config(settings: Encoder) -> Any:
+    """The encoder's config, as this run will use it."""
+    saved = read_config(model_folder(settings.encoder, ["config.json"]))
+    try:
+        config = AutoConfig.for_model(**saved.get("backbone", saved))
+    except (TypeError, ValueError) as error:
+        raise UserError(f"model.encoder: transformers does not know {settings.encoder}") from error
+    is_encoder = hasattr(config, "max_position_embeddings") and not config.is_encoder_decoder
+    if (
+        not is_encoder
+        or not hasattr(config, "pad_token_id")
+        or getattr(config, "is_decoder", False)
+    ):
+        raise UserError(f"model.encoder: {settings.encoder} is not a BERT-like encoder")
+    if settings.layers is not None:
+        if settings.layers > config.num_hidden_layers:
+            most = config.num_hidden_layers
+            raise UserError(f"model.layers: the encoder has only {most}; set it to that or fewer")
+        config.num_hidden_layers = settings.layers
+    config.hidden_dropout_prob = config.attention_probs_dropout_prob = settings.dropout
+    return config
+
+
+def starting_model(
+    settings: TaggerModel, types: list[str], tags: Ints | None = None
+) -> BertCrfModel:
+    """A new head starts from the frequencies of ``tags``, a sample of the training data's."""
+    backbone = backbone_config(settings)
+    described = {k: v for k, v in backbone.to_diff_dict().items() if k != "_name_or_path"}
+    window = min(max_tokens(backbone), PREDICTION_WINDOW)
+    config = BertCrfConfig(backbone=described, types=types, window=window, bilstm=settings.bilstm)
+    if not Path(settings.encoder).expanduser().is_dir():  # runs/my looks like a Hub id
+        config.started_from = settings.encoder
+    parent = None
+    if read_config(model_folder(settings.encoder, ["config.json"]))["model_type"] == MODEL_TYPE:
+        parent = load_model(model_folder(settings.encoder, ["config.json", "model.safetensors"]))
+        encoder = parent.encoder
+    else:
+        encoder = load_weights(AutoModel, settings.encoder, ("pooler",), config=backbone)
+    model = BertCrfModel(config)
+    model.encoder.load_state_dict(encoder.state_dict(), strict=False)  # less any dropped layers
+    if tags is not None:
+        _start_from_frequencies(model, tags)
+    if parent is not None:
+        _inherit_head(model, parent)
+    return model
+
+
+@torch.no_grad()
+def _start_from_frequencies(model: BertCrfModel, tags: Ints) -> None:
+    """Or else a BiLSTM, whose outputs start small, spends epochs on learning that O is common."""
+    counts = np.bincount(tags[tags != ANY_TAG], minlength=len(model.crf.tag_set)) + 1
+    model.classifier.bias.copy_(torch.from_numpy(np.log(counts / counts.mean())))
+
+
+@torch.no_grad()
+def _inherit_head(model: BertCrfModel, parent: BertCrfModel) -> None:
+    """Keep what the parent knows of the types that remain."""
+    if model.config.bilstm != parent.config.bilstm:
+        raise UserError(f"model.bilstm must be {parent.config.bilstm}, as in model.encoder")
+    if model.lstm and parent.lstm:
+        model.lstm.load_state_dict(parent.lstm.state_dict())
+    names, parent_names = model.crf.tag_set.names, parent.crf.tag_set.names
+    shared = [name for name in names if name in parent_names]
+    new = torch.tensor([names.index(name) for name in shared])
+    old = torch.tensor([parent_names.index(name) for name in shared])
+    by_tag = (
+        "classifier.weight",
+        "classifier.bias",
+        "crf.start_transitions",
+        "crf.end_transitions",
+    )
+    for name in by_tag:
+        model.get_parameter(name)[new] = parent.get_parameter(name)[old]
+    model.crf.transitions[new[:, None], new] = parent.crf.transitions[old[:, None], old]
