@@ -1,7 +1,10 @@
 """``bert-crf serve``"""
 
 import logging
+import signal
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import Annotated
 
@@ -39,13 +42,25 @@ def serve(
     if not (find_spec("fastapi") and find_spec("uvicorn")):
         raise UserError("Serving needs two more packages: pip install fastapi uvicorn")
     from bert_crf.server.app import make_app
-    from bert_crf.server.listening import choose_access, listen, make_server, url_of
+    from bert_crf.server.listening import choose_access, listen, url_of
+    from bert_crf.server.running import make_server
 
     access = choose_access(host, no_api_key=no_api_key)
-    with listen(host, port) as listener:  # first, since a model takes seconds to load
+    # The socket comes first, since a model takes seconds to load.
+    with _ended_by_ctrl_c(), listen(host, port) as listener:
         options = (model, precision, dictionary, force_dictionary, encoding)
         with ThreadPoolExecutor(1) as thread:  # or this thread would keep an idle OpenMP team
             tagger = thread.submit(open_tagger, *options).result()
-        server = make_server(make_app(tagger.predict, access))
+        server = make_server(make_app(tagger.predict, tagger.types, access))
         logger.info("Serving on %s", url_of(listener))
         server.run([listener])
+
+
+@contextmanager
+def _ended_by_ctrl_c() -> Iterator[None]:
+    """Ctrl+C acts as SIGTERM does. A KeyboardInterrupt would wait for the model's thread."""
+    previous = signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)

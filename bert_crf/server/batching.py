@@ -92,8 +92,10 @@ class Batcher:
             await self._arrival.wait()
 
     def _take(self) -> list[_Job]:
-        batch, size = [], 0
-        while self._waiting and size < BATCH_CHARACTERS:
+        """The first request, with as many more as fit in a batch. A large one goes alone."""
+        batch = [self._waiting.popleft()]
+        size = batch[0].size
+        while self._waiting and size + self._waiting[0].size <= BATCH_CHARACTERS:
             batch.append(self._waiting.popleft())
             size += batch[-1].size
         return batch

@@ -1,11 +1,8 @@
-"""Where the server listens, and on what terms."""
+"""Binds the socket, and refuses a public address without an API key."""
 
 import os
 import re
 import socket
-
-import uvicorn
-from starlette.types import ASGIApp
 
 from bert_crf.core.errors import UserError
 
@@ -29,7 +26,7 @@ def choose_access(host: str, *, no_api_key: bool) -> Access:
     if not re.fullmatch(f"[!-~]{{{SHORTEST_KEY},}}", key):
         raise UserError(
             f"{KEY_VARIABLE} needs at least {SHORTEST_KEY} ASCII characters and no spaces. "
-            "Make one with: openssl rand -hex 16"
+            'Make one with: python -c "import secrets; print(secrets.token_hex())"'
         )
     return Access(key, local_only=False)
 
@@ -50,11 +47,3 @@ def listen(host: str, port: int) -> socket.socket:
 def url_of(listener: socket.socket) -> str:
     host, port, *_ = listener.getsockname()
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-
-
-def make_server(app: ASGIApp) -> uvicorn.Server:
-    """It finishes accepted requests on SIGTERM. There is no access log: a URL may hold text."""
-    config = uvicorn.Config(
-        app, http="h11", ws="none", access_log=False, log_config=None, proxy_headers=False
-    )
-    return uvicorn.Server(config)

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-MAX_CHARACTERS = 100_000
+MAX_CHARACTERS = 100_000  # fewer for a model with many types
 MAX_TEXTS = 10_000
 MAX_BODY_BYTES = 2_000_000  # JSON may spend 12 bytes on a character
 
@@ -24,14 +24,14 @@ class _Request(BaseModel):
 
 
 class OneText(_Request):
-    text: str = Field(description=f"At most {MAX_CHARACTERS:,} characters.")
+    text: str = Field(description="The 413 response states the longest allowed.")
 
 
 class ManyTexts(_Request):
     texts: list[str] = Field(
         max_length=MAX_TEXTS,
         fail_fast=True,
-        description=f"At most {MAX_CHARACTERS:,} characters in all.",
+        description="The 413 response states how many characters they may have in all.",
     )
 
 

@@ -9,7 +9,8 @@ import pytest
 from bert_crf import Tagger
 from bert_crf.server.app import make_app
 from bert_crf.server.guard import KEY_VARIABLE, Access
-from bert_crf.server.listening import listen, make_server, url_of
+from bert_crf.server.listening import listen, url_of
+from bert_crf.server.running import make_server
 
 
 class Gate:
@@ -47,9 +48,9 @@ def tagger(tiny_model):
 def start():
     """Starts a server, and gives a client of it."""
 
-    def start(predict, **access):
+    def start(predict, types=("LOC", "ORG", "PER"), **access):
         listener = listen("127.0.0.1", 0)
-        server = make_server(make_app(predict, Access(**access)))
+        server = make_server(make_app(predict, types, Access(**access)))
         thread = Thread(target=server.run, args=([listener],), daemon=True)
         client = httpx.Client(base_url=url_of(listener), trust_env=False, timeout=60)
         thread.start()

@@ -8,7 +8,7 @@ import pytest
 from benchmarks.serve import load
 from bert_crf import Entity
 from bert_crf.corpus import Record, write
-from bert_crf.server import app
+from bert_crf.server import app, service
 from bert_crf.server.schemas import MAX_BODY_BYTES, MAX_CHARACTERS, MAX_TEXTS, Result
 from tests import toy
 
@@ -72,8 +72,21 @@ def test_the_largest_request_fits_the_body_limit_and_the_queue(start, gate):
     assert len(start(gate).post("/predict/batch", content=body, headers=JSON).json()) == MAX_TEXTS
 
 
+@pytest.mark.parametrize(("count", "limit"), [(62, 100_000), (63, 98_814), (250, 24_975)])
+def test_the_limit_counts_the_model_s_types(start, gate, count, limit):
+    client = start(gate, [f"T{number}" for number in range(count)])
+    assert client.post("/predict", json={"text": "a" * limit}).status_code == 200
+    refused = client.post("/predict/batch", json={"texts": ["a" * limit, "a"]})
+    assert refused.status_code == 413
+    detail = refused.json()["detail"]
+    assert f"at most {limit:,} characters" in detail
+    assert (f"{count} types" in detail) == (limit < MAX_CHARACTERS)
+    route = client.get("/openapi.json").json()["paths"]["/predict"]["post"]
+    assert route["responses"]["413"]["description"] == detail
+
+
 def test_a_long_text_holds_up_nothing_and_a_full_queue_refuses(start, gate, monkeypatch):
-    monkeypatch.setattr(app, "LARGE_QUEUE", 5_000)
+    monkeypatch.setattr(service, "LARGE_QUEUE", 5_000)
     client, long = start(gate), {"text": "等" * 3_000}
     with ThreadPoolExecutor() as pool:
         accepted = pool.submit(client.post, "/predict", json=long)
@@ -104,7 +117,7 @@ def test_the_schema_describes_the_routes_and_the_key(start, gate):
 
 def test_the_environment_cannot_switch_telemetry_on(gate, monkeypatch):
     monkeypatch.setenv("FASTAPI_OTEL_AUTO_CONFIGURE", "true")
-    settings = app.make_app(gate, app.Access())._telemetry
+    settings = app.make_app(gate, [], app.Access())._telemetry
     assert not any(settings[name] for name in ("auto_configure", "tracing", "metrics", "logs"))
 
 

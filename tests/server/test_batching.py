@@ -28,8 +28,10 @@ def test_waiting_requests_share_a_call_and_get_their_own_answers():
 
 def test_a_batch_is_bounded(gate):
     batcher = Batcher(gate, 100_000)
-    outcomes(batcher, *(batcher.tag(["好" * (batching.BATCH_CHARACTERS // 2)]) for _ in range(5)))
-    assert list(map(len, gate.batches)) == [2, 2, 1]
+    half, large = batching.BATCH_CHARACTERS // 2 - 2, 20_000
+    outcomes(batcher, *(batcher.tag(["好" * size]) for size in [half, half, half, large, 1]))
+    lengths = [list(map(len, batch)) for batch in gate.batches]
+    assert lengths == [[half, half], [half], [large], [1]]
 
 
 def test_returning_clients_join_one_batch_instead_of_taking_turns(gate, monkeypatch):

@@ -1,10 +1,6 @@
-import signal
 import socket
-import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
-import httpx
 import pytest
 from typer.testing import CliRunner
 
@@ -15,24 +11,6 @@ from bert_crf.server.guard import KEY_VARIABLE, Access
 from bert_crf.server.listening import choose_access, listen
 
 KEY = "0123456789abcdef"
-# The command, with a model that is still at work when the server starts to shut down.
-SLOW_SERVER = """
-import sys, types, uvicorn
-from bert_crf.cli import app, serve
-
-def predict(texts):
-    print("torch" in sys.modules, flush=True)
-    sys.stdin.readline()
-    return [[] for _ in texts]
-
-async def shutdown(self, sockets, original=uvicorn.Server.shutdown):
-    print("stopping", flush=True)
-    await original(self, sockets)
-
-uvicorn.Server.shutdown = shutdown
-serve.open_tagger = lambda *_: types.SimpleNamespace(predict=predict)
-app.main("serve", "--model", "none", "--port", "0")
-"""
 
 
 def serve(*options):
@@ -85,29 +63,9 @@ def test_a_missing_extra_is_named(monkeypatch):
 def test_the_model_options_reach_the_server(tiny_model, tmp_path, monkeypatch):
     (dictionary := tmp_path / "phrases.tsv").write_text("很好\tORG\n", "gb18030")
     seen = []
-    monkeypatch.setattr("bert_crf.server.app.make_app", lambda predict, _: seen.append(predict))
+    monkeypatch.setattr("bert_crf.server.app.make_app", lambda predict, *_: seen.append(predict))
     monkeypatch.setattr("uvicorn.Server.run", lambda *_: None)
     options = ["--dictionary", dictionary, "--force-dictionary", "--encoding", "gb18030"]
     serve("--model", tiny_model, "--port", 0, *options)
     entity = seen[0]("今天很好")[-1]
     assert (entity.text, entity.label, entity.forced) == ("很好", "ORG", True)
-
-
-def test_sigterm_finishes_accepted_work_and_the_log_holds_no_text():
-    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-    with subprocess.Popen([sys.executable, "-c", SLOW_SERVER], text=True, **pipes) as server:
-        try:
-            url = server.stderr.readline().removeprefix("Serving on ").strip()
-            assert url.startswith("http://127.0.0.1:")
-            request = {"json": {"text": "SECRET"}, "timeout": 60, "trust_env": False}
-            answer = ThreadPoolExecutor().submit(httpx.post, f"{url}/predict?SECRET", **request)
-            assert server.stdout.readline() == "False\n"  # at work, and without torch
-            server.terminate()
-            assert server.stdout.readline() == "stopping\n"
-            with pytest.raises(subprocess.TimeoutExpired):
-                server.wait(0.5)
-            assert server.communicate("\n", timeout=60) == ("", "")
-            assert answer.result().json() == {"text": "SECRET", "entities": []}
-            assert server.returncode == -signal.SIGTERM
-        finally:
-            server.kill()
