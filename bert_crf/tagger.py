@@ -59,7 +59,7 @@ class Tagger:
         An entry gives way to a longer entity that the model is sure of, unless ``force`` is set.
         """
         if isinstance(entries, str | Path):
-            entries = read_phrases(Path(entries), self.types, encoding)
+            entries = read_phrases([Path(entries)], self.types, encoding)
         elif unknown := set(entries.values()) - {*self.types, "O"}:
             raise UserError(f"unknown type {unknown.pop()!r}; use {', '.join(self.types)}, O.")
         checked = ((_checked_text(phrase), label) for phrase, label in entries.items())

@@ -21,6 +21,10 @@ OffsetsOption = Annotated[
 SplitOption = Annotated[
     str | None, typer.Option("--split", help="The split to read, if the input is a dataset.")
 ]
+TextColumnOption = Annotated[
+    str | None,
+    typer.Option("--text-column", help="The column or field of the text, if several could be."),
+]
 OutputOption = Annotated[
     Path | None,
     typer.Option("--output", "-o", help="Write to this file instead of standard output."),

@@ -1,8 +1,36 @@
 """The one exception that is the user's to fix."""
 
+from typing import NamedTuple
+
+
+class Option(NamedTuple):
+    """A reading option that a message advises, such as ``Option("encoding", "gb18030")``."""
+
+    name: str
+    value: str = ""
+
+    def __str__(self) -> str:
+        return f"--{self.name.replace('_', '-')} {self.value}".rstrip()
+
+    def as_config_key(self) -> str:
+        key = f"data.{self.name}"
+        return f"{key}={self.value}" if self.value else key
+
 
 class UserError(ValueError):
     """A problem with input or settings. The command line prints it without a traceback.
 
     An error in a file starts with ``name:line:``. Every message says what to do next.
+    The message is its parts joined, with each ``Option`` spelt as on the command line.
     """
+
+    def __init__(self, *parts: str | Option) -> None:
+        super().__init__("".join(map(str, parts)))
+        self.parts = parts
+
+    def in_config_terms(self) -> "UserError":
+        """The same error, advising a training config's keys in place of options."""
+        if not any(isinstance(part, Option) for part in self.parts):
+            return self
+        parts = [part.as_config_key() if isinstance(part, Option) else part for part in self.parts]
+        return type(self)(*parts)

@@ -31,3 +31,4 @@ class ReadOptions:
     offsets: Offsets | None = None
     rename: Mapping[str, str | None] = field(default_factory=dict)  # None drops a type
     split: str | None = None  # of a `datasets` source
+    text_column: str | None = None  # of a table, or the text's field in a record

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bert_crf.core.errors import UserError
+from bert_crf.core.errors import Option, UserError
 from bert_crf.core.spans import Example
 from bert_crf.corpus.detection import detect_format, resolve_folder
 from bert_crf.corpus.formats.brat import read_brat
@@ -68,8 +68,9 @@ def read_examples(
         yield example
     if is_unlabelled:
         raise UnlabelledError(
-            f"{file.name}:1: found no labels. If there are some, name the format with --format, "
-            'and call a field of spans "entities" or a field of tags "tags".'
+            f"{file.name}:1: found no labels. If there are some, name the format with ",
+            Option("format"),
+            ', and call a field of spans "entities" or a field of tags "tags".',
         )
     if notes is None:
         tally.log()

@@ -1,3 +1,4 @@
+import csv
 import json
 import os
 import sys
@@ -111,3 +112,17 @@ def test_standard_input_is_read_as_it_arrives(monkeypatch, format, line):
         monkeypatch.setattr(sys, "stdin", stdin)
         pipe.write(f"{line}\n".encode())
         assert next(read_texts(None, ReadOptions(format))).text == "好"
+
+
+def test_advice_can_name_config_keys_and_leaves_file_names_alone(read):
+    with pytest.raises(UserError, match="--encoding gb18030") as error:
+        read(COLUMNS.encode("gb18030"), "news--format2.txt")
+    message = str(error.value.in_config_terms())
+    assert message.startswith("news--format2.txt:")
+    assert "pass data.encoding=gb18030;" in message
+
+
+def test_a_long_cell_is_read_without_changing_the_callers_csv_limit(read):
+    text = "好" * 200_000
+    assert read(f"text,entities\n{text},[]\n") == [text]
+    assert csv.field_size_limit() == 131_072

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
+from bert_crf.core.errors import UserError
 from bert_crf.core.spans import MAX_TEXT_LENGTH, Example
 from bert_crf.corpus.parsing.layout import Layout, find_layout
 from bert_crf.corpus.parsing.source import Source
@@ -29,11 +30,11 @@ def _sentences(source: Source, layout: Layout) -> Iterator[list[tuple[int, str, 
             continue
         try:
             row = parse(line)
-        except ValueError as error:
+        except UserError as error:
             if line.startswith("#") and line.strip() != "#" and not sentence:
                 source.note(number, "comment lines, skipped")
                 continue
-            raise source.error(number, str(error)) from None
+            raise source.error(number, *error.parts) from None
         if sentence and (row is None or row.sentence_id not in ("", current_id)):
             yield sentence
             sentence = []

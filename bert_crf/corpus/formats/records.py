@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+from bert_crf.core.errors import Option
 from bert_crf.core.spans import Example
 from bert_crf.corpus.formats import label_studio
 from bert_crf.corpus.notes import UNLABELLED
@@ -38,8 +39,11 @@ def read_records(records: Iterable[tuple[int, Fields]], source: Source) -> Itera
         exclusive, inclusive = map(shown, source.ends.first_reading)
         raise source.error(
             source.ends.first_line,
-            f"this file's spans seem to stop one character short. If this one is {inclusive}, "
-            f"pass --offsets inclusive; if it is {exclusive}, --offsets code-points.",
+            f"the spans seem to stop one character short. If this one is {inclusive}, pass ",
+            Option("offsets", "inclusive"),
+            f"; if it is {exclusive}, ",
+            Option("offsets", "code-points"),
+            ".",
         )
 
 

@@ -1,7 +1,6 @@
 """CSV and TSV files with a sentence on each row: a text column and a column of tags or spans."""
 
 import ast
-import csv
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -9,7 +8,8 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from bert_crf.corpus.parsing import names
-from bert_crf.corpus.parsing.source import MAX_LINE_LENGTH, Line, Source
+from bert_crf.corpus.parsing.cells import CsvError, cells_of, row_reader
+from bert_crf.corpus.parsing.source import Line, Source
 from bert_crf.corpus.parsing.tags import parse_tag, split_tags
 
 DELIMITERS = "\t,;|"
@@ -25,13 +25,12 @@ class Table(NamedTuple):
 
 def find_table(head: Sequence[Line]) -> Table | None:
     """By its header, or else by a column that holds several tags to a cell."""
-    csv.field_size_limit(MAX_LINE_LENGTH)
     tables = filter(None, (_table(head[:50], delimiter) for delimiter in DELIMITERS))
     return max(tables, key=lambda t: (names.is_header(t.columns), len(t.columns) > 1), default=None)
 
 
 def _table(head: Sequence[Line], delimiter: str) -> Table | None:
-    rows = [(number, next(csv.reader([line], delimiter=delimiter))) for number, line in head]
+    rows = [(number, cells_of(line, delimiter)) for number, line in head]
     tagged = [row for _, row in rows if len(row) > 1 and any(map(_is_tag_list, row))]
     for number, row in rows[:10]:
         if names.is_header(row):
@@ -88,13 +87,13 @@ def _rows(source: Source, table: Table) -> Iterator[tuple[int, list[str]]]:
         for number, line in enumerate(lines, table.header_line + 1):
             yield number, line.rstrip("\n").split("\t")
         return
-    reader = csv.reader(lines, delimiter=table.delimiter, strict=True)
+    reader = row_reader(lines, table.delimiter)
     number = table.header_line + 1
     try:
         for row in reader:
             yield number, row
             number = table.header_line + reader.line_num + 1
-    except csv.Error as error:
+    except CsvError as error:
         raise source.error(number, f"invalid CSV: {error}. Check the row's quotes.") from None
 
 
@@ -102,9 +101,9 @@ def _is_quoted(source: Source) -> bool:
     """Spreadsheets quote TSV cells. Scripts do not, and then a quotation mark is just text."""
     raw = (line for _, line in source.lines())
     try:
-        rows = csv.reader(raw, delimiter="\t", strict=True)
+        rows = row_reader(raw, "\t")
         return not any("\t" in cell and "\n" in cell for row in rows for cell in row)
-    except csv.Error:
+    except CsvError:
         return False
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
+from bert_crf.core.errors import Option, UserError
 from bert_crf.corpus.parsing import names
 from bert_crf.corpus.parsing.source import Line, shown
 from bert_crf.corpus.parsing.tags import ROLES, not_a_tag, parse_tag
@@ -35,25 +36,27 @@ class Layout:
     has_other_tags: bool = False
 
     def parse(self, line: str) -> Row | None:
-        """None between sentences. A ValueError says what is wrong with the line."""
+        """None between sentences. A UserError says what is wrong with the line."""
         cells = split_cells(line, self.separator)
         if not cells or cells[0] == "-DOCSTART-":
             return None
         if len(cells) == self.width - 1 and line[0].isspace() and cells[0].strip():
             cells.insert(0, line[0])  # the token is white space, so splitting lost it
         if not max(self.token, self.tag) < len(cells) <= self.width:
-            raise ValueError(
+            raise UserError(
                 f"expected {self.width} columns with a token and its tag, but found "
-                f"{shown(line.rstrip())}. Correct the line, or name another --format."
+                f"{shown(line.rstrip())}. Correct the line, or name another ",
+                Option("format"),
+                ".",
             )
         token, tag = cells[self.token], cells[self.tag]
         if not token and not tag:
             return None
         if parse_tag(tag) is None:
-            raise ValueError(not_a_tag(tag))
+            raise UserError(not_a_tag(tag))
         if self.has_positions:
             if not (match := _WITH_POSITION.fullmatch(token)):
-                raise ValueError(f"{shown(token)} lacks the position that earlier tokens end in.")
+                raise UserError(f"{shown(token)} lacks the position that earlier tokens end in.")
             token = match[1]
         has_id = self.sentence_id is not None and self.sentence_id < len(cells)
         return Row(token or " ", tag, cells[self.sentence_id or 0] if has_id else "")

@@ -26,8 +26,15 @@ START = (
 )
 END = ("end", "end_offset", "end_idx", "end_index", "end_pos", "end_position")
 START_AND_END = ("span", "offset", "offsets", "char_span", "pos", "position")
-TYPE = ("label", "labels", "label_type", "entity_type", "entity_group", "type", "tag", "category")
-QUOTE = ("text", "entity", "entity_text", "entity_name", "mention", "word", "name", "value")
+TYPE = (
+    "label", "labels", "label_type", "entity_type", "entity_group", "type", "tag", "category",
+    "class", "kind", "实体类型", "实体类别", "类型", "类别", "标签", "分类", "词性",
+)
+QUOTE = (
+    "text", "entity", "entity_text", "entity_name", "mention", "word", "name", "value",
+    "实体", "实体名称", "实体名", "名称", "文本",
+)
+PHRASE = ("phrase", "term", "keyword", *QUOTE, "词", "词语", "词条", "短语", "术语", "关键词")
 # fmt: on
 
 

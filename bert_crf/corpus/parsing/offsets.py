@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from bert_crf.core.errors import Option
 from bert_crf.core.spans import Span
 from bert_crf.corpus.options import Format, Offsets
 from bert_crf.corpus.parsing.source import Source, shown
@@ -46,14 +47,16 @@ def locate(text: str, claims: Sequence[Claim], source: Source, line: int) -> lis
             fitting[way] = spans
     if not fitting:
         claim = min(misfits, key=len)[0]
-        raise source.error(claim.line or line, _explain(text, claim))
+        raise source.error(claim.line or line, *_explain(text, claim))
     spans, *others = fitting.values()
     if others and others != [spans]:
         raise source.error(
             line,
-            "the offsets after an emoji or a rare character can be read in two ways. Pass "
-            "--offsets utf-16 for a file from doccano, or --offsets code-points for one made "
-            "in Python.",
+            "the offsets after an emoji or a rare character can be read in two ways. Pass ",
+            Option("offsets", Offsets.UTF16),
+            " for a file from doccano, or ",
+            Option("offsets", Offsets.CODE_POINTS),
+            " for one made in Python.",
         )
     if ways[0] not in fitting:
         source.note(line, "records whose offsets fit only as UTF-16 units")
@@ -99,11 +102,12 @@ def _visible(text: str) -> str:
     return "".join(text.replace("\\n", "").split())
 
 
-def _explain(text: str, claim: Claim) -> str:
+def _explain(text: str, claim: Claim) -> list[str | Option]:
     span = f"the span from {shown(claim.start)} to {shown(claim.end)}"
     if claim.quote is not None:
         found = text[max(claim.start, 0) : claim.end]
-        return f"{span} holds {shown(found)}, not {shown(claim.quote)}. Correct its offsets."
+        return [f"{span} holds {shown(found)}, not {shown(claim.quote)}. Correct its offsets."]
     if claim.start == claim.end:
-        return f"{span} is empty. If ends are inclusive, pass --offsets inclusive."
-    return f"{span} does not fit a text of {len(text):,} characters. Correct its offsets."
+        inclusive = Option("offsets", Offsets.INCLUSIVE)
+        return [f"{span} is empty. If ends are inclusive, pass ", inclusive, "."]
+    return [f"{span} does not fit a text of {len(text):,} characters. Correct its offsets."]

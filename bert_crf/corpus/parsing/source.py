@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 
-from bert_crf.core.errors import UserError
+from bert_crf.core.errors import Option, UserError
 from bert_crf.corpus.notes import Notes
 from bert_crf.corpus.options import ReadOptions
 from bert_crf.corpus.parsing.ends import Ends
@@ -36,8 +36,8 @@ class Source:
         """Another file, read in the same way."""
         return replace(self, path=path, is_standard_input=False)
 
-    def error(self, line: int, message: str) -> UserError:
-        return UserError(f"{self.name}:{line}: {message}")
+    def error(self, line: int, *message: str | Option) -> UserError:
+        return UserError(f"{self.name}:{line}: ", *message)
 
     def note(self, line: int, kind: str) -> None:
         self.notes.add(kind, f"{self.name}:{line}")
@@ -58,8 +58,11 @@ class Source:
             raise self.error(
                 number + 1,
                 f"this is not {encoding} text. Unpack an archive, and save a workbook as CSV. For "
-                "GBK, as Chinese Windows saves it, pass --encoding gb18030; for Excel's Unicode "
-                "text, --encoding utf-16.",
+                "GBK, as Chinese Windows saves it, pass ",
+                Option("encoding", "gb18030"),
+                "; for Excel's Unicode text, ",
+                Option("encoding", "utf-16"),
+                ".",
             ) from None
         except LookupError:
             raise UserError(f"Unknown encoding {encoding!r}. Try utf-8 or gb18030.") from None

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -144,9 +143,7 @@ def _plain_failures(config: RunConfig) -> Iterator[None]:
         yield
     except UserError as error:
         # The readers' advice names the other commands' options, which are keys here.
-        advice = re.sub(r"--(encoding|offsets) ", r"data.\1=", str(error))
-        error.args = (advice.replace("--format", "data.format"),)
-        raise
+        raise error.in_config_terms() from None
     except (OSError, SafetensorError) as error:
         advice = f"\n{kept} Free some space, and rerun." if "No space" in str(error) else ""
         raise UserError(f"{error}{advice}") from error
