@@ -1,5 +1,6 @@
 """Progress and warnings go to standard error, from the main process only."""
 
+import io
 import logging
 import os
 import sys
@@ -12,6 +13,12 @@ def show_logs() -> None:
         logger.addHandler(_CurrentStandardError())
         logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
         logger.propagate = False
+
+
+def log_in_utf8() -> None:
+    """For the command line. Windows would write to a pipe or a file in its ANSI code page."""
+    if isinstance(sys.stderr, io.TextIOWrapper) and not sys.stderr.isatty():
+        sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
 class _CurrentStandardError(logging.Handler):

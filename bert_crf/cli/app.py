@@ -3,11 +3,13 @@
 import atexit
 import gc
 import os
+import re
 import sys
 
 import typer
 
 from bert_crf.cli.check import check
+from bert_crf.cli.command import Command
 from bert_crf.cli.convert import convert
 from bert_crf.cli.evaluate import evaluate
 from bert_crf.cli.export import export
@@ -17,7 +19,7 @@ from bert_crf.cli.review import review
 from bert_crf.cli.serve import serve
 from bert_crf.cli.train import distill, pretrain, train
 from bert_crf.core.errors import UserError
-from bert_crf.logs import show_logs
+from bert_crf.logs import log_in_utf8, show_logs
 
 app = typer.Typer(
     help="Train and run a Chinese named-entity recogniser: BERT, a linear layer and a CRF.",
@@ -25,27 +27,40 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
+plain = app.command(cls=Command)
 # Options that training lacks reach its own parser, which names the key to use instead.
-with_settings = app.command(context_settings={"ignore_unknown_options": True})
+with_settings = app.command(cls=Command, context_settings={"ignore_unknown_options": True})
 with_settings(train)
-app.command()(predict)
-app.command()(check)
-app.command()(convert)
+plain(predict)
+plain(check)
+plain(convert)
 with_settings(pretrain)
 with_settings(distill)
-app.command()(evaluate)
-app.command()(review)
-app.command()(serve)
-app.command()(export)
-app.command()(push)
+plain(evaluate)
+plain(review)
+plain(serve)
+plain(export)
+plain(push)
+
+INTERRUPTED = 130  # the exit status that shells give to Ctrl-C
+# PyTorch and ONNX Runtime say this in errors of their own.
+OUT_OF_MEMORY = re.compile("allocate memory|out of memory|not enough memory|bad.alloc")
 
 
 def main(*command: str) -> None:
     """Run the command line; ``train.py`` and ``predict.py`` pass their command's name."""
+    log_in_utf8()
     show_logs()
     if "RANK" not in os.environ:  # one of several processes needs its group cleaned up
         atexit.register(gc.freeze)  # or leaving would take a last scan of every imported object
+    sys.argv[1:1] = command  # on Windows, typer expands *.txt only if it reads sys.argv itself
     try:
-        app([*command, *sys.argv[1:]], prog_name="bert-crf")
+        app(prog_name="bert-crf")
     except (UserError, OSError) as error:
         sys.exit(str(error))
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+    except Exception as error:
+        if not isinstance(error, MemoryError) and not OUT_OF_MEMORY.search(str(error)):
+            raise
+        sys.exit("Out of memory. Split the longest texts or the file, or close other programs.")

@@ -11,12 +11,12 @@ import typer
 
 from bert_crf.cli.model_options import PrecisionOption
 from bert_crf.cli.options import EncodingOption, FormatOption, OffsetsOption, SplitOption
+from bert_crf.cli.suffixes import format_named_by
 from bert_crf.core.errors import UserError
 from bert_crf.core.spans import Example, Span
-from bert_crf.corpus import Notes, ReadOptions, open_output, protect_inputs, read_examples
-from bert_crf.corpus.parsing.cleaning import cleaned
+from bert_crf.corpus import ReadOptions, open_output, read_examples
+from bert_crf.evaluation.renaming import renamed_as_in_training
 from bert_crf.machine.precision import Precision
-from bert_crf.store.folders import read_tagger_config
 
 logger = logging.getLogger(__name__)
 
@@ -47,12 +47,12 @@ def evaluate(
     from bert_crf.evaluation.analysis import analyse
     from bert_crf.pages.html import write_report
 
-    protect_inputs(report, file, train, predictions)
     options = ReadOptions(format, encoding, offsets, split=split)
     gold = list(read_examples(file, options))
     training = None
     if train:
         training = list(read_examples(train, replace(options, split=split and "train")))
+    format_named_by(report, ["html"])
     if model and not predictions:
         gold, predicted, history = _run_model(model, precision, gold, held_out)
     elif predictions and not model and not held_out:
@@ -80,11 +80,7 @@ def _run_model(
     from bert_crf.training.data.splits import held_out_by
 
     tagger = Tagger.from_pretrained(model, precision=precision)
-    renamed = read_tagger_config(tagger.folder).get("renamed") or {}
-    labels = {span.label for example in gold for span in example.spans}
-    if old_names := labels.intersection(renamed).difference(tagger.types):
-        logger.info("Renaming as in training: %s.", ", ".join(sorted(old_names)))
-        gold = list(cleaned(gold, renamed, Notes()))
+    gold = renamed_as_in_training(gold, tagger.folder, tagger.types)
     held_out = held_out_by(tagger.folder, gold)
     if only_held_out:
         if not held_out:

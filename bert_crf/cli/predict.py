@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import chain
 from operator import attrgetter
 from pathlib import Path
-from typing import Annotated, Literal, TextIO
+from typing import Annotated, Literal, TextIO, get_args
 
 import typer
 
@@ -20,17 +20,18 @@ from bert_crf.cli.model_options import (
     open_tagger,
 )
 from bert_crf.cli.options import EncodingOption, FormatOption, OutputOption
+from bert_crf.cli.suffixes import format_named_by
 from bert_crf.core.errors import UserError
 from bert_crf.corpus import (
     OutputFormat,
     ReadOptions,
     Record,
     open_output,
-    protect_inputs,
     read_texts,
     write,
 )
 from bert_crf.machine.runtime import IS_LAUNCHED
+from bert_crf.store.guard import note_read
 
 To = Literal["jsonl", "conll", "doccano", "label-studio", "html", "colour"]
 RECORD_SUFFIXES = {".json": "json", ".csv": "csv", ".tsv": "csv"}
@@ -44,7 +45,7 @@ def predict(
         list[Path] | None, typer.Argument(help="Text, one item a line; by default standard input.")
     ] = None,
     to: Annotated[
-        To | None, typer.Option(help="What to write: colour on a terminal, and otherwise jsonl.")
+        To | None, typer.Option(help="By default as --output is named; on a terminal, colour.")
     ] = None,
     output: OutputOption = None,
     min_score: Annotated[float, typer.Option(min=0, max=1, help="Drop less likely entities.")] = 0,
@@ -58,10 +59,11 @@ def predict(
     from bert_crf.cli.streams import as_they_arrive, shared_between_processes
     from bert_crf.tagger import chunks
 
-    protect_inputs(output, dictionary, *files or ())
+    to = to or _usual_format(output)
     for file in files or ():
         if not file.exists() and str(file) != "-":
             raise UserError(f"{file}: no such file. Check the path, or pipe the text in.")
+        note_read(file)  # now, and not after the files before it have been tagged
         if not format and (kind := RECORD_SUFFIXES.get(file.suffix.lower())):
             logger.warning("%s is read as plain lines. For records, pass --format %s.", file, kind)
     device, is_shared = None, int(os.environ.get("WORLD_SIZE", 1)) > 1
@@ -83,12 +85,12 @@ def predict(
     if is_shared and os.environ.get("RANK") != "0":
         output = Path(os.devnull)
     with open_output(output) as stream:
-        _write(_flushing(tagged, stream), to or _usual_format(output), stream)
+        _write(_flushing(tagged, stream), to, stream)
 
 
 def _usual_format(output: Path | None) -> To:
     if output:
-        return "html" if output.suffix.lower() == ".html" else "jsonl"
+        return format_named_by(output, get_args(To))
     return "colour" if sys.stdout.isatty() else "jsonl"
 
 

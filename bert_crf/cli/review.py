@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import islice
 from operator import attrgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, TextIO
+from typing import TYPE_CHECKING, Annotated, Literal, TextIO, get_args
 
 import typer
 
@@ -18,6 +18,7 @@ from bert_crf.cli.options import (
     OutputOption,
     SplitOption,
 )
+from bert_crf.cli.suffixes import format_named_by
 from bert_crf.core.errors import UserError
 from bert_crf.core.spans import Example
 from bert_crf.corpus import (
@@ -27,13 +28,13 @@ from bert_crf.corpus import (
     Record,
     UnlabelledError,
     open_output,
-    protect_inputs,
     read_examples,
     read_texts,
     write,
 )
 from bert_crf.corpus.detection import detect_format
 from bert_crf.corpus.parsing.source import Source
+from bert_crf.evaluation.renaming import renamed_as_in_training
 
 if TYPE_CHECKING:
     from bert_crf.review.suspects import Suspect
@@ -68,8 +69,7 @@ def review(
     """Rank likely labelling errors, or choose which unlabelled texts to label next."""
     from bert_crf.tagger import Tagger
 
-    protect_inputs(output, file)
-    to = to or ("html" if output and output.suffix.lower() == ".html" else "jsonl")
+    to = to or format_named_by(output, get_args(To))
     options = ReadOptions(format, encoding, offsets, split=split)
     examples = [] if unlabelled else _examples(file, options)
     if folds and len(examples) < folds:
@@ -99,11 +99,12 @@ def _texts(file: Path, options: ReadOptions, *, detect: bool) -> list[Record]:
     raise UserError(f"{file}:1: found no text.")
 
 
-def _suspects(tagger: "Tagger", examples: Sequence[Example], folds: int | None) -> list["Suspect"]:
+def _suspects(tagger: "Tagger", given: list[Example], folds: int | None) -> list["Suspect"]:
     from bert_crf.evaluation.analysis import warn_of_unshared_types
     from bert_crf.review.suspects import find_suspects
     from bert_crf.tagger import chunks
 
+    examples = renamed_as_in_training(given, tagger.folder, tagger.types)
     judges: Iterable[tuple[Sequence[int], Tagger]] = [(range(len(examples)), tagger)]
     if folds:
         from bert_crf.training.folds import fold_taggers
@@ -111,12 +112,13 @@ def _suspects(tagger: "Tagger", examples: Sequence[Example], folds: int | None) 
         judges = fold_taggers(tagger.folder, examples, folds)
     else:
         warn_of_unshared_types(examples, tagger.types, "the model")
-    suspects = [
-        suspect
-        for indices, judge in judges
-        for chunk in chunks((examples[index] for index in indices), attrgetter("text"))
-        for suspect in find_suspects(judge.decoder, chunk)
-    ]
+    # The labels that are written out stay the file's own, so that an import loses none.
+    labels_of = {id(new): old.spans for new, old in zip(examples, given, strict=True)}
+    suspects = []
+    for indices, judge in judges:
+        for chunk in chunks((examples[index] for index in indices), attrgetter("text")):
+            for suspect in find_suspects(judge.decoder, chunk):
+                suspects.append(replace(suspect, given=labels_of[id(suspect.example)]))
     logger.info("The model disagrees with %d of %d texts.", len(suspects), len(examples))
     if not folds:
         logger.info("If it was trained on them it remembers their labels; then add --folds 5.")

@@ -1,8 +1,9 @@
 """Batches of texts for ``predict``: from a live stream, and across processes."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
-from queue import Queue
+from queue import Empty, Queue
 from threading import Thread
 
 from bert_crf.corpus import Record
@@ -25,9 +26,14 @@ def as_they_arrive(records: Iterable[Record]) -> Iterator[Batch]:
         except Exception as error:  # raised again by the consumer
             queue.put(error)
 
+    def wait() -> Record | Exception | None:
+        while True:  # on Windows, Ctrl-C cannot end a wait that has no timeout
+            with suppress(Empty):
+                return queue.get(timeout=0.5)
+
     Thread(target=read, daemon=True).start()
     batch, size = [], 0
-    while isinstance(item := queue.get(), Record):
+    while isinstance(item := wait(), Record):
         batch.append(item)
         size += len(item.text)
         if queue.empty() or size >= CHUNK_CHARACTERS or len(batch) == LINES_AHEAD:

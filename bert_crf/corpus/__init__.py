@@ -4,7 +4,7 @@ from bert_crf.corpus.checks import Report, check
 from bert_crf.corpus.downloads import fetch
 from bert_crf.corpus.notes import Notes
 from bert_crf.corpus.options import Format, Offsets, ReadOptions
-from bert_crf.corpus.output import open_output, protect_inputs
+from bert_crf.corpus.output import open_output
 from bert_crf.corpus.reading import UnlabelledError, read_examples, read_texts
 from bert_crf.corpus.writers import OutputFormat, Record, write
 
@@ -20,7 +20,6 @@ __all__ = [
     "check",
     "fetch",
     "open_output",
-    "protect_inputs",
     "read_examples",
     "read_texts",
     "write",

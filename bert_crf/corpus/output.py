@@ -1,7 +1,6 @@
 """Where a command's results go."""
 
 import io
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -10,13 +9,6 @@ from typing import TextIO
 
 from bert_crf.core.errors import UserError
 from bert_crf.store.writing import replacing
-
-
-def protect_inputs(output: Path | None, *inputs: str | Path | None) -> None:
-    """Refuse an output that is one of the command's inputs, under any of its names."""
-    files = [Path(os.path.expanduser(name)) for name in inputs if name]  # noqa: PTH111 (never raises)
-    if output and output.is_file() and any(f.is_file() and output.samefile(f) for f in files):
-        raise UserError(f"{output}: the results would replace an input. Choose another name.")
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -34,8 +35,9 @@ def push(folder: Path, repo_id: str, *, public: bool = False, endpoint: str | No
     files = _files(model_folder(folder, ()), repo_id)
     retry = ["bert-crf", "push", str(folder.absolute()), repo_id]
     retry += [*(["--public"] if public else []), *(["--endpoint", endpoint] if endpoint else [])]
+    line = subprocess.list2cmdline(retry) if os.name == "nt" else shlex.join(retry)
     api = _client(repo_id, endpoint)
-    with _explained(api, repo_id, f"The model is safe on disk. Retry with:\n  {shlex.join(retry)}"):
+    with _explained(api, repo_id, f"The model is safe on disk. Retry with:\n  {line}"):
         _claim(api, repo_id, public)
         # Left behind, an earlier push's weights could load with this one's labels.
         stale = {*COPIED, *SOURCES}.intersection(api.list_repo_files(repo_id)) - set(files)
@@ -106,6 +108,8 @@ def _explained(api: HfApi, repo_id: str, advice: str) -> Iterator[None]:
 def _files(folder: Path, repo_id: str) -> dict[str, Path | bytes]:
     saved = read_tagger_config(folder)
     files: dict[str, Path | bytes] = {n: folder / n for n in COPIED if (folder / n).is_file()}
+    if "model.safetensors" in files:  # an export beside it is left from an earlier model
+        files = {name: path for name, path in files.items() if name not in EXPORT - MODEL}
     if missing := (EXPORT if "model.onnx" in files else MODEL) - set(files):
         raise UserError(f"{folder} lacks {min(missing)}; copy or make the model again.")
     config = {key: value for key, value in _without_paths(saved).items() if key not in REMOTE_CODE}

@@ -5,7 +5,6 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from bert_crf.machine.runtime import quick_imports
 from bert_crf.onnx.folder import ONNX_FILE, is_export, load_decoder, save_transitions
 from bert_crf.onnx.session import needing_export_extra
 from bert_crf.store.folders import INPUTS, model_folder, read_tagger_config
-from bert_crf.store.writing import flush_to_disk
+from bert_crf.store.writing import filling
 
 logger = logging.getLogger(__name__)
 
@@ -82,16 +81,9 @@ def disagreement(original: Decoder, exported: Decoder) -> float:
 
 @contextmanager
 def _appearing_whole(output: Path) -> Iterator[Path]:
-    target = output.resolve()
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(".part", ".", target.parent) as scratch:
-            draft = Path(scratch, "export")  # the scratch folder itself is private
-            draft.mkdir()
+        with filling(output, last="config.json") as draft:
             yield draft
-            for path in draft.iterdir():
-                flush_to_disk(path)
-            draft.rename(target)  # fails if files have appeared there meanwhile
     except OSError as error:
         reason = error.strerror or error
         raise UserError(f"{output}: not written: {reason}. Choose another --output.") from error

@@ -10,6 +10,7 @@ from bert_crf.core.spans import UNKNOWN, Example, Span, without_overlaps
 from bert_crf.core.tags import OUTSIDE
 from bert_crf.corpus import Record
 from bert_crf.evaluation.scores import bare, judged
+from bert_crf.review.fields import with_findings
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +18,7 @@ class Suspect:
     example: Example
     suggested: list[Span]
     surprise: float  # minus the log of the given labels' probability
+    given: Sequence[Span] | None = None  # the labels in the file, if the example's are renamed
 
     def record(self) -> Record:
         """The labels stay as given, so nothing that reads this takes a suggestion for a label."""
@@ -27,8 +29,9 @@ class Suspect:
             for span in self.suggested
         ]
         place = {"file": example.file, "line": example.line}
-        fields = {**example.fields, **place, "surprise": self.surprise, "suggested": suggested}
-        return Record(example.text, example.spans, fields)
+        findings = {**place, "surprise": self.surprise, "suggested": suggested}
+        spans = example.spans if self.given is None else self.given
+        return Record(example.text, spans, with_findings(example.fields, findings))
 
 
 def find_suspects(decoder: Decoder, examples: Sequence[Example]) -> Iterator[Suspect]:

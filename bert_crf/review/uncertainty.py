@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from bert_crf.core.chain import Ints
 from bert_crf.core.decoder import Decoder
 from bert_crf.corpus import Record
+from bert_crf.review.fields import with_findings
 
 # Any text takes an annotator about as long as this many tokens; without it, scraps rank first.
 MIN_TOKENS = 10
@@ -50,7 +51,7 @@ def most_useful(doubts: Iterable[Doubt]) -> Iterator[Record]:
         rivals = {holder[triple] for triple in sketch if triple in holder}
         if not any(_are_similar(doubt.triples, ranked[rival].triples) for rival in rivals):
             holder.update(dict.fromkeys(sketch, rank))
-            fields = {**doubt.record.fields, "uncertainty": doubt.uncertainty}
+            fields = with_findings(doubt.record.fields, {"uncertainty": doubt.uncertainty})
             yield replace(doubt.record, fields=fields)
 
 

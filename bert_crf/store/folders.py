@@ -9,6 +9,7 @@ from typing import Any
 
 from bert_crf.core.errors import UserError
 from bert_crf.core.versions import FORMAT_VERSION, MODEL_TYPE
+from bert_crf.store.guard import note_read
 
 SHARDS = "model.safetensors.index.json"
 INPUTS = "inputs.json"  # a run's settings, and hashes of its data
@@ -20,6 +21,7 @@ def model_folder(name: str | Path, patterns: Sequence[str]) -> Path:
     """The folder itself, or a Hub repository's cached files that match ``patterns``."""
     folder = Path(name).expanduser()
     if folder.is_dir():
+        note_read(folder)
         return folder / PENDING if (folder / PENDING).is_dir() else folder
     if folder.is_file():
         raise UserError(f"{name} is a file. Give the model's folder.")

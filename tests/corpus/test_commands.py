@@ -7,11 +7,11 @@ from typer.testing import CliRunner
 from bert_crf.cli.app import app
 
 
-def test_convert_in_place(save):
-    path = save("沪/ns 好/o\n")
-    result = CliRunner().invoke(app, ["convert", "a.txt", "--to", "conll", "--output", "a.txt"])
+def test_convert_writes_another_file(save, tmp_path):
+    save("沪/ns 好/o\n")
+    result = CliRunner().invoke(app, ["convert", "a.txt", "--to", "conll", "--output", "b.txt"])
     assert result.exit_code == 0
-    assert path.read_text("utf-8") == "沪\tB-LOC\n好\tO\n\n"
+    assert (tmp_path / "b.txt").read_text("utf-8") == "沪\tB-LOC\n好\tO\n\n"
 
 
 def test_a_doccano_export_keeps_its_fields(save):

@@ -1,4 +1,5 @@
 import json
+import subprocess
 import sys
 from pathlib import Path
 
@@ -44,14 +45,22 @@ def test_the_report_has_curves_where_the_run_has_them(run, metrics, has_curves):
     assert ("Training loss" in Path("out.html").read_text("utf-8")) == has_curves
 
 
-def test_a_trained_model(tiny_model, tmp_path):
-    command = ["evaluate", "--model", str(tiny_model), str(tmp_path / "gold.jsonl"), "--json"]
-    assert json.loads(CliRunner().invoke(app, command).stdout)["support"] == 3
+def test_a_trained_model(tiny_model, save, tmp_path):
+    save("toy.jsonl", ("小周在杭州", (0, 2, "PER"), (3, 5, "ORG")), ("李明", (0, 2, "PER")))
+    command = ["evaluate", "--model", str(tiny_model), str(tmp_path / "toy.jsonl"), "--json"]
+    scores = json.loads(CliRunner().invoke(app, command).stdout)
+    assert (scores["support"], scores["predicted"], scores["errors"]["type"]) == (3, 3, 1)
+    assert scores["f1"] == pytest.approx(2 / 3)
 
 
-def test_predictions_are_scored_without_torch(run, monkeypatch):
-    monkeypatch.setitem(sys.modules, "bert_crf.tagger", None)  # the only way to torch
-    assert json.loads(run("evaluate gold.jsonl --predictions gold.jsonl --json"))["f1"] == 1
+def test_predictions_are_scored_without_torch(tmp_path):
+    gold = tmp_path / "gold.jsonl"
+    words = ["evaluate", gold, "--predictions", gold, "--json", "--report", tmp_path / "a.html"]
+    python = [sys.executable, "-X", "importtime", "-m", "bert_crf"]
+    done = subprocess.run([*python, *words], capture_output=True, encoding="utf-8")
+    assert json.loads(done.stdout)["f1"] == 1
+    imported = {line.split()[-1] for line in done.stderr.splitlines()}
+    assert imported & {"seqeval", "torch", "transformers"} == {"seqeval"}
 
 
 def test_other_names_for_types_are_pointed_out(run, save, caplog):

@@ -86,3 +86,22 @@ def test_a_disputed_row_keeps_its_id(run):
     Path("a.jsonl").write_text('{"id": 7, "text": "北京", "label": [[0, 2, "PER"]]}', "utf-8")
     [row] = parsed(run("review --model m a.jsonl"))
     assert (row["id"], "label" in row) == (7, False)
+
+
+def test_a_records_own_fields_are_never_overwritten(run):
+    own = {"file": "news.pdf", "line": 9, "uncertainty": "high", "text": "北京"}
+    Path("a.jsonl").write_text(json.dumps(own | {"label": [[0, 2, "PER"]]}))
+    [row] = parsed(run("review --model m a.jsonl"))
+    assert own.items() <= row.items()
+    assert (row["review_file"], row["review_line"]) == ("a.jsonl", 1)
+    [row] = parsed(run("review --model m a.jsonl --unlabelled"))
+    assert own.items() <= row.items()
+
+
+def test_labels_are_judged_under_the_models_names_and_written_as_given(run, save):
+    config = json.loads(Path("config.json").read_text())
+    Path("config.json").write_text(json.dumps(config | {"renamed": {"CITY": "LOC", "NAME": "PER"}}))
+    save("old.jsonl", ("去北京", (1, 3, "CITY")), ("在北京", (1, 3, "NAME")))
+    [row] = parsed(run("review --model m old.jsonl"))
+    assert (row["line"], row["surprise"]) == (2, pytest.approx(16, abs=0.01))
+    assert (row["entities"][0]["label"], row["suggested"][0]["label"]) == ("NAME", "LOC")

@@ -10,6 +10,7 @@ from bert_crf.core.errors import Option, UserError
 from bert_crf.corpus.notes import Notes
 from bert_crf.corpus.options import ReadOptions
 from bert_crf.corpus.parsing.ends import Ends
+from bert_crf.store.guard import STANDARD_INPUT, note_read
 
 # Generous, because an annotation tool may export a whole project as one line.
 MAX_LINE_LENGTH = 100_000_000
@@ -27,6 +28,9 @@ class Source:
     is_standard_input: bool = False
     has_end_tags: bool = False  # so far; from then on, an entity that lacks one is a repair
     ends: Ends = field(default_factory=Ends)  # of the unquoted spans so far
+
+    def __post_init__(self) -> None:
+        note_read(STANDARD_INPUT if self.is_standard_input else self.path)
 
     @cached_property
     def name(self) -> str:
