@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: demo test gpu
+.PHONY: demo test gpu label-studio
 
 demo: $(READY)
 	$(BIN)/accelerate launch train.py --config configs/demo.yaml
@@ -22,6 +22,13 @@ gpu: $(READY)
 	$(BIN)/python -m benchmarks
 	bash -c "time $(BIN)/accelerate launch --num_processes 1 train.py --config configs/msra.yaml \
 		train.epochs=3 output_dir=runs/msra-timed overwrite=true"
+
+# A labelling round in a real Label Studio, whose dependencies need an environment of their own.
+label-studio: $(READY)
+	$(PYTHON) -m venv .venv/label-studio
+	.venv/label-studio/bin/pip install --quiet label-studio==1.23.2
+	BERT_CRF_LABEL_STUDIO=$(CURDIR)/.venv/label-studio/bin/label-studio \
+		$(BIN)/pytest tests/server/label_studio/test_real_server.py
 
 $(READY): pyproject.toml requirements.txt
 	$(PYTHON) -m venv .venv

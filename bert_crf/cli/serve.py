@@ -5,7 +5,9 @@ import signal
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from datetime import datetime
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -51,9 +53,16 @@ def serve(
         options = (model, precision, dictionary, force_dictionary, encoding)
         with ThreadPoolExecutor(1) as thread:  # or this thread would keep an idle OpenMP team
             tagger = thread.submit(open_tagger, *options).result()
-        server = make_server(make_app(tagger.predict, tagger.types, access))
+        version = _model_version(model, tagger.folder)
+        server = make_server(make_app(tagger.predict, tagger.types, version, access))
         logger.info("Serving on %s", url_of(listener))
         server.run([listener])
+
+
+def _model_version(model: str, folder: Path) -> str:
+    """Label Studio predicts a task again only under a new version, so retraining must give one."""
+    saved = datetime.fromtimestamp((folder / "config.json").stat().st_mtime)
+    return f"{Path(model).resolve().name} {saved:%Y-%m-%d %H:%M:%S}"
 
 
 @contextmanager

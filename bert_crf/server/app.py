@@ -12,12 +12,13 @@ from bert_crf.corpus import OutputFormat, Record, write
 
 from .batching import Predict
 from .guard import Access, Guard, refusal
+from .label_studio.routes import label_studio_routes
 from .page import page_routes
 from .schemas import MAX_BODY_BYTES, ManyTexts, OneText, Refusal, Result
 from .service import Service
 
 
-def make_app(predict: Predict, types: Sequence[str], access: Access) -> FastAPI:
+def make_app(predict: Predict, types: Sequence[str], model_version: str, access: Access) -> FastAPI:
     service = Service(predict, types)
 
     async def tag(texts: Sequence[str], min_score: float) -> list[bytes]:
@@ -63,6 +64,7 @@ def make_app(predict: Predict, types: Sequence[str], access: Access) -> FastAPI:
         """Answers once the model is loaded, however busy it is."""
         return {"status": "ok"}
 
+    app.include_router(label_studio_routes(service, model_version))
     app.router.routes += page_routes()
     app.openapi()["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
     return app

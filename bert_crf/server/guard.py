@@ -1,6 +1,7 @@
 """Who may ask: checked from the headers, before any of the body is read."""
 
 import asyncio
+import base64
 import hmac
 import ipaddress
 from dataclasses import dataclass, field
@@ -68,8 +69,24 @@ def _host_name(headers: Headers) -> str:
 
 
 def _bears(headers: Headers, key: str) -> bool:
-    scheme, _, given = headers.get("authorization", "").partition(" ")
-    return scheme.lower() == "bearer" and hmac.compare_digest(given.encode(), key.encode())
+    """The key is a Bearer token, or the Basic password of any user, as Label Studio sends it."""
+    scheme, _, credentials = headers.get("authorization", "").partition(" ")
+    match scheme.lower():
+        case "bearer":
+            given = credentials.encode()
+        case "basic":
+            given = _password(credentials)
+        case _:
+            return False
+    return hmac.compare_digest(given, key.encode())
+
+
+def _password(credentials: str) -> bytes:
+    try:
+        _, _, password = base64.b64decode(credentials).partition(b":")
+    except ValueError:
+        return b""
+    return password
 
 
 def _with_deadline(receive: Receive) -> Receive:

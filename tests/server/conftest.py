@@ -50,7 +50,7 @@ def start():
 
     def start(predict, types=("LOC", "ORG", "PER"), **access):
         listener = listen("127.0.0.1", 0)
-        server = make_server(make_app(predict, types, Access(**access)))
+        server = make_server(make_app(predict, types, "v1", Access(**access)))
         thread = Thread(target=server.run, args=([listener],), daemon=True)
         client = httpx.Client(base_url=url_of(listener), trust_env=False, timeout=60)
         thread.start()

@@ -117,7 +117,7 @@ def test_the_schema_describes_the_routes_and_the_key(start, gate):
 
 def test_the_environment_cannot_switch_telemetry_on(gate, monkeypatch):
     monkeypatch.setenv("FASTAPI_OTEL_AUTO_CONFIGURE", "true")
-    settings = app.make_app(gate, [], app.Access())._telemetry
+    settings = app.make_app(gate, [], "v1", app.Access())._telemetry
     assert not any(settings[name] for name in ("auto_configure", "tracing", "metrics", "logs"))
 
 

@@ -30,7 +30,9 @@ async def shutdown(self, sockets, original=uvicorn.Server.shutdown):
 
 uvicorn.Server.shutdown = shutdown
 running.LAST_DOWNLOAD_SECONDS = 0.1
-serve.open_tagger = lambda *_, **__: types.SimpleNamespace(predict=predict, types=["X"])
+tagger = types.SimpleNamespace(predict=predict, types=["X"], folder=None)
+serve.open_tagger = lambda *_, **__: tagger
+serve._model_version = lambda *_: "v1"
 app.main("serve", "--model", "none", "--port", "0")
 """
 LARGE_REQUEST = (
