@@ -1,22 +1,18 @@
 """The public interface for tagging text."""
 
-import logging
+import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Self, TypeVar, overload
+from typing import Any, Self, TypeVar, overload
 
 from bert_crf.core.decoder import Decoder
 from bert_crf.core.dictionary import Dictionary
 from bert_crf.core.errors import UserError
 from bert_crf.core.spans import Entity
-from bert_crf.core.tokens import TextEncoder
 from bert_crf.corpus.phrases import read_phrases
 from bert_crf.machine.precision import Precision
-from bert_crf.machine.runtime import quick_imports
-from bert_crf.onnx.folder import is_export, load_decoder
-from bert_crf.store.folders import model_folder, read_tagger_config
-
-logger = logging.getLogger(__name__)
+from bert_crf.opening import Origin, open_decoder
+from bert_crf.store.folders import model_folder
 
 T = TypeVar("T")
 
@@ -33,37 +29,49 @@ class Tagger:
         self.decoder = decoder
         self.folder = folder
         self._dictionary: Dictionary | None = None
+        self._entries_json: str | None = None  # for pickling; far smaller than a dict
+        self._origin: Origin | None = None
 
     @classmethod
     def from_pretrained(
         cls, model: str | Path, *, device: str | None = None, precision: Precision = "auto"
     ) -> Self:
         """Open a model folder, an export or a Hub id. No code of the model's is run."""
-        folder = model_folder(model, MODEL_FILES)
-        read_tagger_config(folder)
-        if not is_export(folder):
-            return cls(_torch_decoder(folder, device, precision), folder)
-        if precision != "auto" or not str(device or "cpu").startswith("cpu"):
-            logger.warning("%s is an export: it runs on the CPU, in its own precision.", model)
-        return cls(load_decoder(folder), folder)
+        return cls._opened(Origin.of(model_folder(model, MODEL_FILES), device, precision))
+
+    @classmethod
+    def _opened(cls, origin: Origin) -> Self:
+        tagger = cls(open_decoder(origin), origin.folder)
+        tagger._origin = origin
+        return tagger
+
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        """A pickle names the model's folder, so it is small and the same in every process."""
+        if self._origin is None:
+            return super().__reduce__()
+        force = bool(self._dictionary and self._dictionary.force)
+        return _reopened, (type(self), self._origin, self._entries_json, force)
 
     def use_dictionary(
         self,
-        entries: str | Path | Mapping[str, str],
+        entries: str | Path | Iterable[str | Path] | Mapping[str, str],
         *,
         force: bool = False,
         encoding: str = "utf-8",
     ) -> None:
-        """Force phrases to have a type, or with ``O`` none: a mapping, or a file's path.
+        """Force phrases to have a type, or with ``O`` none: a mapping, a path or several paths.
 
         An entry gives way to a longer entity that the model is sure of, unless ``force`` is set.
         """
         if isinstance(entries, str | Path):
-            entries = read_phrases([Path(entries)], self.types, encoding)
+            entries = [entries]
+        if not isinstance(entries, Mapping):
+            entries = read_phrases([Path(path) for path in entries], self.types, encoding)
         elif unknown := set(entries.values()) - {*self.types, "O"}:
             raise UserError(f"unknown type {unknown.pop()!r}; use {', '.join(self.types)}, O.")
         checked = ((_checked_text(phrase), label) for phrase, label in entries.items())
         self._dictionary = Dictionary(checked, force=force)
+        self._entries_json = json.dumps(dict(entries), ensure_ascii=False)
 
     @property
     def types(self) -> list[str]:
@@ -77,6 +85,7 @@ class Tagger:
         self, texts: str | Iterable[str], *, min_score: float = 0
     ) -> list[Entity] | list[list[Entity]]:
         """The entities of one text, or of each of several."""
+        _refuse_table(texts)
         if isinstance(texts, str) or not isinstance(texts, Iterable):
             return self.predict([texts], min_score=min_score)[0]
         return [
@@ -113,14 +122,18 @@ def _checked_text(text: str) -> str:
     return text
 
 
-@quick_imports()
-def _torch_decoder(folder: Path, device: str | None, precision: Precision) -> Decoder:
-    from bert_crf.machine.hardware import best_device, fit_threads_to_cores
-    from bert_crf.machine.inference import make_decoder
-    from bert_crf.store.loading import load_model
+def _refuse_table(texts: object) -> None:
+    """Looping over a table or a dict gives the names of its columns, and not its texts."""
+    is_table = hasattr(type(texts), "columns") or hasattr(type(texts), "column_names")
+    if is_table or isinstance(texts, Mapping):
+        raise UserError(
+            f"predict takes texts, not a {type(texts).__name__}. "
+            'Pass one column, such as predict(table["text"]).'
+        )
 
-    if str(device or "cpu").partition(":")[0] not in ("cpu", best_device().type):
-        raise UserError(f"PyTorch finds no {device} device here; leave device out")
-    fit_threads_to_cores()
-    model = load_model(folder).to(device or best_device())
-    return make_decoder(model, TextEncoder.load(folder), precision)
+
+def _reopened(kind: type[Tagger], origin: Origin, entries: str | None, force: bool) -> Tagger:
+    tagger = kind._opened(origin)
+    if entries is not None:
+        tagger.use_dictionary(json.loads(entries), force=force)
+    return tagger

@@ -15,7 +15,8 @@ PrecisionOption = Annotated[
     Precision, typer.Option("--precision", help="auto takes half precision where it is native.")
 ]
 DictionaryOption = Annotated[
-    Path | None, typer.Option("--dictionary", help="Lines of phrase<TAB>type to force.")
+    list[Path] | None,
+    typer.Option("--dictionary", help="Phrases and the types to force. Several add up."),
 ]
 ForceDictionaryOption = Annotated[
     bool, typer.Option("--force-dictionary", help="Let entries break up longer, sure entities.")
@@ -25,7 +26,7 @@ ForceDictionaryOption = Annotated[
 def open_tagger(
     model: str,
     precision: Precision,
-    dictionary: Path | None,
+    dictionary: list[Path] | None,
     force_dictionary: bool,
     encoding: str,
     device: str | None = None,

@@ -64,6 +64,7 @@ def _generate(folder: Path) -> str:
         metadata=metadata,
         name=UNNAMED,
         config=config,
+        layers=config["backbone"].get("num_hidden_layers"),  # DistilBERT has another name for it
         scores=scores,
         corpus=corpus,
         settings=_settings(training),

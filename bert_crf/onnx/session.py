@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,8 @@ from bert_crf.core.chain import Floats, Ints
 from bert_crf.core.errors import UserError
 from bert_crf.core.packing import fill_rows
 from bert_crf.machine.runtime import usable_cores
+from bert_crf.machine.threads import is_forked
+from bert_crf.store.stamps import stamp_of
 
 # Enough to pay for reading the weights, and few enough for activations to stay in cache.
 CALL_TOKENS = 256
@@ -24,13 +26,14 @@ class Sessions:
 
     def __init__(self, path: Path) -> None:
         self._path, self._cores = path.absolute(), usable_cores()
-        self._modified = path.stat().st_mtime_ns
-        self._on_all_cores = _open_session(path, self._cores)
+        self._stamp = stamp_of(path)
+        self._on_all_cores = _open_session(path, 1 if is_forked() else self._cores)
 
     def emit(self, sequences: Sequence[Ints]) -> list[Floats]:
         rows = fill_rows(range(len(sequences)), [len(ids) for ids in sequences], CALL_TOKENS)
         calls = [[sequences[index] for index in row] for row in rows]
-        if self._cores == 1 or len(calls) < 2 * self._cores or not self._on_one_core:
+        is_little = self._cores == 1 or len(calls) < 2 * self._cores
+        if is_little or is_forked() or not self._on_one_core:
             return [scores for call in calls for scores in _run(self._on_all_cores, call)]
         with ThreadPoolExecutor(self._cores) as pool:
             results = pool.map(partial(_run, self._on_one_core), calls)
@@ -39,8 +42,10 @@ class Sessions:
     @cached_property
     def _on_one_core(self) -> Any:
         """Opened late, to keep the start quick; ``None`` if the file is no longer that model."""
-        if self._path.exists() and self._path.stat().st_mtime_ns == self._modified:
-            return _open_session(self._path, 1)
+        with suppress(UserError):
+            session = _open_session(self._path, 1)
+            if stamp_of(self._path) == self._stamp:  # afterwards, as it may change meanwhile
+                return session
         return None
 
 

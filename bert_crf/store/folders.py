@@ -1,7 +1,6 @@
 """Where a model's files are, and what its ``config.json`` says."""
 
 import json
-import time
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
@@ -15,6 +14,13 @@ SHARDS = "model.safetensors.index.json"
 INPUTS = "inputs.json"  # a run's settings, and hashes of its data
 # A new model waits here, whole, while its files replace the old ones one by one.
 PENDING = Path(".training", "pending")
+USABLE_WEIGHTS = ("*.safetensors", "pytorch_model*.bin", "model.onnx")
+OTHER_WEIGHTS = {
+    "*.ckpt*.index": "TensorFlow",
+    "tf_model.h5": "TensorFlow",
+    "flax_model.msgpack": "Flax",
+    "*.pdparams": "Paddle",
+}
 
 
 def model_folder(name: str | Path, patterns: Sequence[str]) -> Path:
@@ -28,27 +34,18 @@ def model_folder(name: str | Path, patterns: Sequence[str]) -> Path:
     if isinstance(name, Path) or folder.is_absolute() or name.startswith((".", "~")):
         raise UserError(f"{name}: no such model folder.{_models_in(folder.parent)}")
 
-    from huggingface_hub import snapshot_download
-    from huggingface_hub.utils.tqdm import tqdm
+    from bert_crf.store.snapshots import snapshot  # here, as the Hub's client is slow to import
 
-    class OnlyWhenSlow(tqdm):
-        def __init__(self, *args: Any, **options: Any) -> None:
-            super().__init__(*args, **options | {"delay": 2, "leave": False, "disable": None})
-
-        def refresh(self, *args: Any, **options: Any) -> None:
-            # The client also redraws its bars itself, which would ignore the delay.
-            if not self.disable and time.time() > self.start_t + self.delay:
-                super().refresh(*args, **options)
-
-    wanted = [*patterns, SHARDS]  # for read_config to check
     try:
-        return Path(snapshot_download(name, allow_patterns=wanted, tqdm_class=OnlyWhenSlow))
+        cached = snapshot(name, [*patterns, SHARDS])  # the latter for read_config to check
     except Exception as error:  # the client raises many unrelated kinds
         raise UserError(
             f"{name} is not a local folder, and could not be fetched from the Hub "
             f"({type(error).__name__}). Check the name, run `hf auth login` for a private model, "
             f"point HF_ENDPOINT at a mirror, or give a local folder.{_models_in(folder.parent)}"
         ) from error
+    note_read(cached)
+    return cached
 
 
 def _models_in(folder: Path) -> str:
@@ -58,7 +55,10 @@ def _models_in(folder: Path) -> str:
 
 def read_config(folder: Path) -> dict[str, Any]:
     """The settings of any transformers model."""
+    _refuse_other_frameworks(folder)
     path = folder / "config.json"
+    if not path.is_file():
+        path = folder / "bert_config.json"  # as Google and HFL name it
     if not path.is_file():
         raise UserError(f"{folder} holds no model: config.json is missing.{_models_in(folder)}")
     try:
@@ -74,6 +74,18 @@ def read_config(folder: Path) -> dict[str, Any]:
     if any(name and not name.endswith(".safetensors") for name in named):
         raise UserError(f"{folder} names pickled weights, which are unsafe; use a safetensors copy")
     return config
+
+
+def _refuse_other_frameworks(folder: Path) -> None:
+    if any(any(folder.glob(pattern)) for pattern in USABLE_WEIGHTS):
+        return
+    for pattern, framework in OTHER_WEIGHTS.items():
+        if any(folder.glob(pattern)):
+            raise UserError(
+                f"{folder} holds {framework} weights, which transformers cannot load. Use the "
+                "model's PyTorch release, which has model.safetensors or pytorch_model.bin. "
+                "Google's Chinese BERT is google-bert/bert-base-chinese on the Hub."
+            )
 
 
 def read_tagger_config(folder: Path) -> dict[str, Any]:

@@ -1,8 +1,10 @@
 """Weights from disk or the Hub: whole, or not at all."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
 import torch
@@ -12,6 +14,9 @@ from transformers.utils import logging
 
 from bert_crf.core.errors import UserError
 from bert_crf.core.model import BertCrfModel
+from bert_crf.store.folders import model_folder
+
+_transformers_in_use = threading.RLock()
 
 
 def load_model(folder: Path) -> BertCrfModel:
@@ -27,39 +32,67 @@ def load_weights(
     model_class: Any, name: str | Path, optional: tuple[str, ...] = (), **options: Any
 ) -> PreTrainedModel:
     """A float32 model. Only weights whose names contain one of ``optional`` may be missing."""
-    if (folder := Path(name).expanduser()).is_dir():
-        name = folder
-    else:
-        options["use_safetensors"] = True  # a download is never unpickled
+    folder = model_folder(name, ["config.json", "model*.safetensors"])
+    if not Path(name).expanduser().is_dir():
+        _require_safetensors(str(name), folder)
+        options["use_safetensors"] = True
     try:
         with quiet_transformers():
             model, report = model_class.from_pretrained(
-                name,
+                folder,
                 dtype=torch.float32,
                 output_loading_info=True,
                 ignore_mismatched_sizes=True,  # to refuse them below, in fewer words
                 trust_remote_code=False,
+                use_kernels=False,  # or on a GPU it would fetch native code from the Hub
                 **options,
             )
-    except (OSError, SafetensorError, TypeError) as error:
+    except (UnpicklingError, EOFError) as error:
+        raise UserError(
+            f"{name}: its weights are damaged, or hold more than tensors. Download them again; "
+            "a clone needs `git lfs pull`."
+        ) from error
+    except (OSError, RuntimeError, SafetensorError, TypeError) as error:
         raise UserError(f"{name}: the model cannot be loaded: {error}") from error
     if report["mismatched_keys"]:
         raise UserError(f"{name}: config.json does not describe these weights; copy both again")
     missing = [key for key in report["missing_keys"] if not any(part in key for part in optional)]
     if missing:
         raise UserError(f"{name}: {len(missing)} weights are missing, such as {min(missing)}")
+    # Weights that stayed mapped to their file would change with it, and lock it on Windows.
+    for tensor in (*model.parameters(), *model.buffers()):
+        tensor.data = tensor.data.clone()
     return model
+
+
+def _require_safetensors(name: str, folder: Path) -> None:
+    """A download is never unpickled. A folder that the user has chosen to make may be."""
+    if not any(folder.glob("model*.safetensors")):
+        copy = f"encoders/{name.rpartition('/')[2]}"
+        raise UserError(
+            f"{name} has no model.safetensors, and weights of other kinds are not fetched. If you "
+            f"trust it, download it, and then pass model.encoder={copy}:\n"
+            f"  hf download {name} --local-dir {copy}"
+        )
 
 
 @contextmanager
 def quiet_transformers() -> Iterator[None]:
-    """Without progress bars, or reports on the heads that an encoder is expected to shed."""
-    verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(verbosity)
-        if had_bars:
-            logging.enable_progress_bar()
+    """Without progress bars, or reports on the heads that an encoder is expected to shed.
+
+    One thread enters at a time: to load a model, transformers patches its own classes and PyTorch.
+    """
+    with _transformers_in_use:
+        library_logger = logging.get_logger()
+        level = library_logger.level
+        library_logger.setLevel(logging.ERROR)
+        hook = logging.set_tqdm_hook(_hidden_bar)
+        try:
+            yield
+        finally:
+            logging.set_tqdm_hook(hook)
+            library_logger.setLevel(level)
+
+
+def _hidden_bar(make_bar: Any, args: tuple[Any, ...], options: dict[str, Any]) -> Any:
+    return make_bar(*args, **options | {"disable": True})

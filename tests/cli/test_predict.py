@@ -66,3 +66,11 @@ def test_standard_input_is_answered_line_by_line_and_errors_are_short(tiny_model
     assert process.returncode == 1
     assert errors.decode().startswith("<stdin>:2:")
     assert errors.count(b"\n") == 1
+
+
+def test_dictionaries_add_up(predict, tmp_path):
+    (tmp_path / "a.tsv").write_text("很好\tPER\n", "utf-8")
+    (tmp_path / "b.tsv").write_text("今天\tORG\n", "utf-8")
+    words = ["--dictionary", tmp_path / "a.tsv", "--dictionary", tmp_path / "b.tsv"]
+    entities = json.loads(predict("很好在今天", *words))["entities"]
+    assert [(e["text"], e["label"]) for e in entities] == [("很好", "PER"), ("今天", "ORG")]

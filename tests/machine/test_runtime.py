@@ -47,13 +47,13 @@ def test_launched_processes_share_the_quota(quota, monkeypatch, processes, asked
     assert runtime.usable_cores() == cores
 
 
-@pytest.mark.parametrize(("threads", "changes"), [(8, [2]), (1, [])])
+@pytest.mark.parametrize(("threads", "changes"), [(8, [2, 8] * 2), (1, [])])
 def test_pytorch_keeps_within_the_quota(quota, monkeypatch, tiny_model, threads, changes):
     quota.write_text("200000 100000")
     monkeypatch.delenv("OMP_NUM_THREADS")
     monkeypatch.setattr(torch, "get_num_threads", lambda: threads)
     monkeypatch.setattr(torch, "set_num_threads", (seen := []).append)
-    Tagger.from_pretrained(tiny_model)
+    Tagger.from_pretrained(tiny_model).predict("沪")  # each puts the number back
     assert seen == changes
 
 

@@ -2,11 +2,10 @@
 
 import hashlib
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
-from transformers import AutoConfig, AutoModel
+from transformers import AutoModel
 
 from bert_crf.core.attention import max_tokens
 from bert_crf.core.chain import Ints
@@ -20,6 +19,9 @@ from bert_crf.store.loading import load_model, load_weights
 from bert_crf.store.tokenizer import make_text_encoder
 from bert_crf.training.config.keys import Encoder, TaggerModel
 from bert_crf.training.data.splits import digest
+from bert_crf.training.tasks.backbone import backbone_config
+
+__all__ = ["backbone_config", "encoder_digest", "starting_model", "text_encoder_for"]
 
 # On paragraphs, windows of this many tokens score better than the 510 that BERT can take.
 PREDICTION_WINDOW = 254
@@ -39,29 +41,6 @@ def encoder_digest(name: str) -> str:
         with path.open("rb") as weights:
             parts.append(hashlib.file_digest(weights, "sha256").hexdigest())
     return digest(parts)
-
-
-def backbone_config(settings: Encoder) -> Any:
-    """The encoder's config, as this run will use it."""
-    saved = read_config(model_folder(settings.encoder, ["config.json"]))
-    try:
-        config = AutoConfig.for_model(**saved.get("backbone", saved))
-    except (TypeError, ValueError) as error:
-        raise UserError(f"model.encoder: transformers does not know {settings.encoder}") from error
-    is_encoder = hasattr(config, "max_position_embeddings") and not config.is_encoder_decoder
-    if (
-        not is_encoder
-        or not hasattr(config, "pad_token_id")
-        or getattr(config, "is_decoder", False)
-    ):
-        raise UserError(f"model.encoder: {settings.encoder} is not a BERT-like encoder")
-    if settings.layers is not None:
-        if settings.layers > config.num_hidden_layers:
-            most = config.num_hidden_layers
-            raise UserError(f"model.layers: the encoder has only {most}; set it to that or fewer")
-        config.num_hidden_layers = settings.layers
-    config.hidden_dropout_prob = config.attention_probs_dropout_prob = settings.dropout
-    return config
 
 
 def starting_model(

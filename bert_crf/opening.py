@@ -1,0 +1,67 @@
+"""Opening a model's folder with the back end that fits it."""
+
+import logging
+import threading
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from bert_crf.core.decoder import Decoder
+from bert_crf.core.errors import UserError
+from bert_crf.core.tokens import TextEncoder
+from bert_crf.machine.precision import Precision
+from bert_crf.machine.runtime import quick_imports, usable_cores
+from bert_crf.machine.threads import torch_threads
+from bert_crf.onnx.folder import CRF_FILE, ONNX_FILE, is_export, load_decoder
+from bert_crf.store.folders import read_tagger_config
+from bert_crf.store.stamps import Stamp, stamp_of
+
+logger = logging.getLogger(__name__)
+
+STAMPED_FILES = ("config.json", "tokenizer.json", "model.safetensors", ONNX_FILE, CRF_FILE)
+
+_one_at_a_time = threading.Lock()  # transformers' lazy imports are not safe in several threads
+
+
+@dataclass(frozen=True)
+class Origin:
+    """All that it takes to open the same model again, as in another process."""
+
+    folder: Path
+    stamp: Stamp
+    device: str | None
+    precision: Precision
+
+    @classmethod
+    def of(cls, folder: Path, device: str | None, precision: Precision) -> "Origin":
+        stamp = stamp_of(*(folder / name for name in STAMPED_FILES))
+        return cls(folder.absolute(), stamp, device, precision)
+
+
+def open_decoder(origin: Origin) -> Decoder:
+    folder, device, precision = origin.folder, origin.device, origin.precision
+    read_tagger_config(folder)
+    if is_export(folder):
+        if precision != "auto" or not str(device or "cpu").startswith("cpu"):
+            logger.warning("%s is an export: it runs on the CPU, in its own precision.", folder)
+        decoder = load_decoder(folder)
+    else:
+        with _one_at_a_time, quick_imports():
+            decoder = _torch_decoder(folder, device, precision)
+    if Origin.of(folder, device, precision) != origin:
+        raise UserError(f"{folder} has changed since it was first opened. Open it again.")
+    return decoder
+
+
+def _torch_decoder(folder: Path, device: str | None, precision: Precision) -> Decoder:
+    from bert_crf.machine.hardware import best_device
+    from bert_crf.machine.inference import make_decoder
+    from bert_crf.store.loading import load_model
+
+    if str(device or "cpu").partition(":")[0] not in ("cpu", best_device().type):
+        raise UserError(f"PyTorch finds no {device} device here; leave device out")
+    cores = usable_cores()
+    with torch_threads(cores):
+        model = load_model(folder).to(device or best_device())
+        decoder = make_decoder(model, TextEncoder.load(folder), precision)
+    within_cores = torch_threads(cores)  # as a decorator, it applies anew to each call
+    return replace(decoder, emit=within_cores(decoder.emit))
