@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from bert_crf.core.errors import UserError
 from bert_crf.core.spans import Entity
+from bert_crf.packages import needing_packages
 
 if TYPE_CHECKING:
     from bert_crf.tagger import Tagger
@@ -19,4 +20,5 @@ _MODULES = {"Tagger": "bert_crf.tagger", "train": "bert_crf.training.tasks.taggi
 def __getattr__(name: str) -> object:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_MODULES[name]), name)
+    with needing_packages():
+        return getattr(import_module(_MODULES[name]), name)

@@ -12,6 +12,7 @@ from bert_crf.machine.precision import Precision
 from bert_crf.machine.runtime import quick_imports, usable_cores
 from bert_crf.machine.threads import torch_threads
 from bert_crf.onnx.folder import CRF_FILE, ONNX_FILE, is_export, load_decoder
+from bert_crf.packages import needing_packages
 from bert_crf.store.folders import read_tagger_config
 from bert_crf.store.stamps import Stamp, stamp_of
 
@@ -45,7 +46,7 @@ def open_decoder(origin: Origin) -> Decoder:
             logger.warning("%s is an export: it runs on the CPU, in its own precision.", folder)
         decoder = load_decoder(folder)
     else:
-        with _one_at_a_time, quick_imports():
+        with _one_at_a_time, quick_imports(), needing_packages():
             decoder = _torch_decoder(folder, device, precision)
     if Origin.of(folder, device, precision) != origin:
         raise UserError(f"{folder} has changed since it was first opened. Open it again.")

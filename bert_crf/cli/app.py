@@ -18,6 +18,7 @@ from bert_crf.cli.push import push
 from bert_crf.cli.review import review
 from bert_crf.cli.serve import serve
 from bert_crf.cli.train import distill, pretrain, train
+from bert_crf.cli.version import version_option
 from bert_crf.core.errors import UserError
 from bert_crf.logs import log_in_utf8, show_logs
 
@@ -27,6 +28,7 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
+app.callback()(version_option)
 plain = app.command(cls=Command)
 # Options that training lacks reach its own parser, which names the key to use instead.
 with_settings = app.command(cls=Command, context_settings={"ignore_unknown_options": True})

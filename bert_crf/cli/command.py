@@ -6,6 +6,7 @@ from typing import Any
 from typer.core import TyperCommand, TyperOption
 
 from bert_crf.core.errors import UserError
+from bert_crf.packages import needing_packages
 from bert_crf.store.guard import guarding
 
 
@@ -20,5 +21,5 @@ class Command(TyperCommand):
         return super().parse_args(ctx, args)
 
     def invoke(self, ctx: Any) -> Any:
-        with guarding(ctx.params.get("output") or ctx.params.get("report")):
+        with needing_packages(), guarding(ctx.params.get("output") or ctx.params.get("report")):
             return super().invoke(ctx)

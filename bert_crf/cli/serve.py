@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import datetime
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -19,7 +18,6 @@ from bert_crf.cli.model_options import (
     PrecisionOption,
     open_tagger,
 )
-from bert_crf.core.errors import UserError
 
 logger = logging.getLogger(__name__)
 
@@ -41,8 +39,6 @@ def serve(
     precision: PrecisionOption = "auto",
 ) -> None:
     """Tag text over HTTP, with a page for trying the model."""
-    if not (find_spec("fastapi") and find_spec("uvicorn")):
-        raise UserError("Serving needs two more packages: pip install fastapi uvicorn")
     from bert_crf.server.app import make_app
     from bert_crf.server.listening import choose_access, listen, url_of
     from bert_crf.server.running import make_server

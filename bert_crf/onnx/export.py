@@ -14,7 +14,7 @@ from bert_crf.core.tokens import TextEncoder
 from bert_crf.hub.card import write_card
 from bert_crf.machine.runtime import quick_imports
 from bert_crf.onnx.folder import ONNX_FILE, is_export, load_decoder, save_transitions
-from bert_crf.onnx.session import needing_export_extra
+from bert_crf.packages import needing_packages
 from bert_crf.store.folders import INPUTS, model_folder, read_tagger_config
 from bert_crf.store.writing import filling
 
@@ -42,7 +42,7 @@ def export(model: str | Path, output: str | Path, *, int8: bool = False) -> None
     if is_export(source):
         raise UserError(f"{model} is already an export. Give the trained model that it came from.")
 
-    with quick_imports(), needing_export_extra():
+    with quick_imports(), needing_packages():
         from bert_crf.machine.inference import make_decoder
         from bert_crf.onnx.network import to_onnx
         from bert_crf.store.loading import load_model

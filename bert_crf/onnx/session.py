@@ -1,9 +1,9 @@
 """ONNX Runtime on the cores that this process may use."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from bert_crf.core.errors import UserError
 from bert_crf.core.packing import fill_rows
 from bert_crf.machine.runtime import usable_cores
 from bert_crf.machine.threads import is_forked
+from bert_crf.packages import needing_packages
 from bert_crf.store.stamps import stamp_of
 
 # Enough to pay for reading the weights, and few enough for activations to stay in cache.
@@ -49,17 +50,9 @@ class Sessions:
         return None
 
 
-@contextmanager
-def needing_export_extra() -> Iterator[None]:
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        raise UserError(f"Exports need {error.name}: pip install onnx onnxruntime") from error
-
-
 def _open_session(path: Path, threads: int) -> Any:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, when the runtime starts
-    with needing_export_extra():
+    with needing_packages():
         import onnxruntime
     onnxruntime.disable_telemetry_events()  # in case the caller started it earlier
     options = onnxruntime.SessionOptions()

@@ -146,7 +146,7 @@ def test_weights_win_over_a_leftover_graph(tiny_model, tmp_path):
 
 def test_a_missing_runtime_names_the_extra(exports, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    with pytest.raises(UserError, match="need onnxruntime: pip install onnx onnxruntime"):
+    with pytest.raises(UserError, match="needs onnxruntime: pip install onnx onnxruntime"):
         Tagger.from_pretrained(exports / "int8")
 
 

@@ -56,6 +56,7 @@ def test_answers_are_sent_without_delay():
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "uvicorn", None)
+    monkeypatch.delitem(sys.modules, "bert_crf.server.running")
     with pytest.raises(UserError, match="pip install fastapi uvicorn"):
         serve("--model", "none")
 
