@@ -9,11 +9,26 @@ import sys
 
 import pytest
 
+from bert_crf import Tagger, UserError
+from bert_crf.corpus.downloads import fetch
+
 NO_NETWORK = ["unshare", "--map-root-user", "--net"]
 
 
 def has_namespaces():
     return shutil.which("unshare") and subprocess.run([*NO_NETWORK, "true"]).returncode == 0
+
+
+def test_a_failed_download_points_to_the_manual(tmp_path, monkeypatch):
+    def unreachable(*_, **__):
+        raise OSError("Network is unreachable")
+
+    monkeypatch.setattr("urllib.request.urlopen", unreachable)
+    monkeypatch.setenv("BERT_CRF_DATA", str(tmp_path))
+    with pytest.raises(UserError, match=r"docs/offline\.md"):
+        fetch("https://corpora.invalid/train.txt", "0" * 64, "news")
+    with pytest.raises(UserError, match=r"docs/offline\.md"):
+        Tagger.from_pretrained("nobody/nothing")
 
 
 @pytest.mark.skipif(not has_namespaces(), reason="needs unshare")

@@ -47,7 +47,7 @@ def _download(url: str, sha256: str, path: Path) -> None:
     except (OSError, HTTPException, ValueError) as error:
         raise UserError(
             f"Could not download {url}: {error}. Fetch it by hand and save it as {path}, "
-            "or set BERT_CRF_DATA to another folder."
+            "or set BERT_CRF_DATA to another folder. See Corpora in docs/offline.md."
         ) from None
 
 

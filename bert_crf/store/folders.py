@@ -41,8 +41,9 @@ def model_folder(name: str | Path, patterns: Sequence[str]) -> Path:
     except Exception as error:  # the client raises many unrelated kinds
         raise UserError(
             f"{name} is not a local folder, and could not be fetched from the Hub "
-            f"({type(error).__name__}). Check the name, run `hf auth login` for a private model, "
-            f"point HF_ENDPOINT at a mirror, or give a local folder.{_models_in(folder.parent)}"
+            f"({type(error).__name__}). Check the name, or run `hf auth login` for a private "
+            "model. If the Hub is out of reach, docs/offline.md shows how to point HF_ENDPOINT "
+            f"at a mirror, or get a local folder.{_models_in(folder.parent)}"
         ) from error
     note_read(cached)
     return cached
