@@ -77,7 +77,7 @@ def _run_model(
     """The gold to score, in the model's names for types; its predictions; its training history."""
     from bert_crf.evaluation.analysis import warn_of_unshared_types
     from bert_crf.tagger import Tagger
-    from bert_crf.training.data.splits import held_out_by
+    from bert_crf.training.data.holding_out import held_out_by
 
     tagger = Tagger.from_pretrained(model, precision=precision)
     gold = renamed_as_in_training(gold, tagger.folder, tagger.types)

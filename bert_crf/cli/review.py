@@ -103,8 +103,10 @@ def _suspects(tagger: "Tagger", given: list[Example], folds: int | None) -> list
     from bert_crf.evaluation.analysis import warn_of_unshared_types
     from bert_crf.review.suspects import find_suspects
     from bert_crf.tagger import chunks
+    from bert_crf.training.data.holding_out import as_trained_on
 
     examples = renamed_as_in_training(given, tagger.folder, tagger.types)
+    examples = as_trained_on(tagger.folder, examples) or examples
     judges: Iterable[tuple[Sequence[int], Tagger]] = [(range(len(examples)), tagger)]
     if folds:
         from bert_crf.training.folds import fold_taggers

@@ -34,6 +34,7 @@ def score(gold: Sequence[Example], predicted: Sequence[Sequence[Span]]) -> dict[
     types = {name: _entry(rates, support[name]) for name, rates in zip(names, by_type, strict=True)}
     return _entry(micro, support.total()) | {
         "predicted": found.total(),
+        "unjudged": sum(len(set(map(bare, spans))) for spans in predicted) - found.total(),
         "macro_f1": fmean([entry["f1"] for entry in types.values()] or [0]),
         "types": types,
     }

@@ -18,6 +18,8 @@ def score_table(scores: dict[str, Any]) -> Table:
     table.add_section()
     table.add_row("micro", *_cells(scores), style="bold")
     table.add_row("macro", "", "", percent(scores["macro_f1"]), "")
+    if scores.get("unjudged"):
+        table.caption = f"Partial labels leave {scores['unjudged']:,} predictions unjudged."
     return table
 
 

@@ -23,6 +23,9 @@ def fold_taggers(
     model_folder: Path, examples: Sequence[Example], folds: int
 ) -> Iterator[tuple[list[int], Tagger]]:
     """Each fold's indices, and a tagger trained like the model on all the others."""
+    settings = _settings(model_folder)
+    declared = examples[0].types  # the same for all texts of a file
+    source = {} if declared is None else {"types": sorted(declared)}
     # Equal texts share a fold, or one would give the other's labels away.
     texts = sorted({example.text for example in examples}, key=lambda text: splits.digest([text]))
     fold_of = {text: index % folds for index, text in enumerate(texts)}
@@ -34,7 +37,9 @@ def fold_taggers(
             with open_output(data) as stream:
                 write(others, OutputFormat.JSONL, stream, annotated=True)
             with _without_data_notes():
-                train(_settings(model_folder) | {"data": {"train": data}, "output_dir": output})
+                train(
+                    settings | {"data": {"train": {"path": data, **source}}, "output_dir": output}
+                )
             held_out = [index for index, e in enumerate(examples) if fold_of[e.text] == fold]
             yield held_out, Tagger.from_pretrained(output)
 
@@ -49,10 +54,15 @@ def _without_data_notes() -> Iterator[None]:
         splits.logger.disabled = False
 
 
-def _settings(model_folder: Path) -> dict[str, Any]:
-    path = model_folder / "training.yaml"
+def _settings(folder: Path) -> dict[str, Any]:
+    path = folder / "training.yaml"
     if not path.exists():
         raise UserError("--folds needs the folder that training wrote, with its training.yaml")
     saved = yaml.safe_load(path.read_bytes())
+    if "teacher" in saved:
+        raise UserError(
+            f"--folds cannot retrain {folder}: it is a student, and its teacher remembers the "
+            f"labels. Review with the teacher instead: --model {saved['teacher']}"
+        )
     saved.get("train", {}).pop("trackers", None)
     return {key: saved[key] for key in ("seed", "model", "train") if key in saved}

@@ -11,6 +11,7 @@ from transformers import AutoConfig, AutoModel
 from bert_crf import Tagger, UserError
 from bert_crf.store.loading import load_weights
 from bert_crf.training.config.keys import TaggerModel
+from bert_crf.training.tasks.pretraining import pretrain
 from bert_crf.training.tasks.start import starting_model
 from tests.hub_stand_in import Repo
 
@@ -86,3 +87,10 @@ def test_no_kernel_is_ever_fetched(tiny_encoder, monkeypatch):
     )
     load_weights(AutoModel, tiny_encoder)
     assert asked == [False]
+
+
+def test_an_early_bert_can_be_pre_trained(early_bert, output, tmp_path):
+    (text := tmp_path / "text.txt").write_text("小周在杭州。\n李明去北京。\n\n" * 20, "utf-8")
+    words = [f"data.train={text}", f"model.encoder={early_bert}", "train.max_steps=1"]
+    pretrain({"output_dir": output}, *words)
+    assert starting_model(TaggerModel(encoder=str(output)), ["PER"]).config.types == ["PER"]

@@ -45,6 +45,11 @@ def load_dataset(source: Source) -> Any:
         return datasets.load_dataset(*path.as_posix().split(":"))
     except Exception as error:  # the library has no common base for its errors
         reason = str(error).strip().partition("\n")[0]
+        if "Dataset scripts are no longer supported" in reason:
+            raise UserError(
+                f"{path}: this dataset is a Python script, which `datasets` no longer runs. "
+                "Download the files that the script names, or use a copy in Parquet."
+            ) from None
         if path.exists():
             raise UserError(f"{path}: not a readable dataset: {reason}") from None
         raise UserError(

@@ -1,8 +1,9 @@
 """Encoded corpora on disk, memory-mapped by ``datasets`` and keyed on their content."""
 
+import hashlib
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,7 +14,8 @@ from filelock import FileLock
 
 from bert_crf.core.chain import Ints
 from bert_crf.core.errors import UserError
-from bert_crf.training.data.splits import digest
+from bert_crf.store.writing import replacing
+from bert_crf.training.data.survey import digest
 
 T = TypeVar("T")
 
@@ -22,24 +24,39 @@ PACKAGE = Path(__file__).parents[2]
 
 
 def cached(key: Iterable[object], rows: Iterable[Mapping[str, object]]) -> Path:
-    """A file of ``rows``, which are consumed only if nothing is stored for ``key`` yet."""
+    """A file of ``rows``, which are consumed only if no whole file is stored for ``key``."""
     # The code is part of the key, so that an upgrade never trains on a stale encoding.
     code = (file.read_bytes() for file in sorted(PACKAGE.rglob("*.py")))
     folder = Path(os.environ.get("HF_DATASETS_CACHE", datasets.config.HF_DATASETS_CACHE))
     path = folder / "bert_crf" / f"{digest([*key, *code])}.arrow"
-    draft = path.with_suffix(".draft")
+    checksum = path.with_suffix(".sha256")
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_suffix(".lock")):
-        if not path.exists():
-            tables = map(pa.RecordBatch.from_pylist, batched(rows))
-            if (first := next(tables, None)) is None:
-                raise UserError("data.train has no text to train on; it must be a file, not a pipe")
-            with pa.ipc.new_stream(str(draft), first.schema) as writer:
-                writer.write(first)
-                for table in tables:
-                    writer.write(table)
-            draft.replace(path)
+        is_stored = path.exists() and checksum.exists()
+        if not is_stored or checksum.read_bytes() != _file_digest(path):
+            _write(rows, path)
+            checksum.write_bytes(_file_digest(path))
     return path
+
+
+def _write(rows: Iterable[Mapping[str, object]], path: Path) -> None:
+    tables = map(pa.RecordBatch.from_pylist, batched(rows))
+    first = next(tables, None)
+    if first is None:
+        raise UserError("data.train has no text to train on")
+    # The file is opened here, because a writer that opened it would not close it.
+    with (
+        replacing(path) as draft,
+        draft.open("wb") as file,
+        pa.ipc.new_stream(file, first.schema) as writer,
+    ):
+        for table in chain([first], tables):
+            writer.write(table)
+
+
+def _file_digest(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest().encode()
 
 
 def batched(items: Iterable[T]) -> Iterator[list[T]]:

@@ -1,26 +1,23 @@
 """A first pass over labelled data: its types and faults, and the dev and test sentences."""
 
-import hashlib
-import heapq
-import json
 import logging
 import re
-from collections import Counter, deque
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 from bert_crf.core.errors import UserError
 from bert_crf.core.spans import MAX_TYPES, UNKNOWN, Example
-from bert_crf.corpus import Notes, ReadOptions, UnlabelledError, check, fetch, read_examples
-from bert_crf.store.folders import INPUTS
-from bert_crf.training.config.keys import LabelledData, Source
+from bert_crf.corpus import Notes, UnlabelledError, check
+from bert_crf.training.config.keys import LabelledData
+from bert_crf.training.data.holding_out import RULE_KEY, SENTENCES, HeldOut, hold_out
+from bert_crf.training.data.sentences import cut_into_sentences
+from bert_crf.training.data.sources import locate, locate_file, read_sources
+from bert_crf.training.data.survey import Survey, content_of, digest, has_entity
+
+__all__ = ["Splits", "digest", "is_chinese", "locate", "locate_file", "logger", "read_splits"]
 
 logger = logging.getLogger(__name__)
 
-HELD_OUT_SHARE, MOST_HELD_OUT = 0.1, 2000
 CHINESE = re.compile("[\u3400-\u9fff]+")
 
 
@@ -37,72 +34,37 @@ class Splits:
     digests: dict[str, str]
 
     def train(self) -> Iterator[Example]:
-        examples = _read(self.config, self.config.train)
+        examples = read_sources(self.config, self.config.train)
+        if self.digests.get(RULE_KEY) == SENTENCES:
+            examples = cut_into_sentences(examples)
         return (example for example in examples if example.text not in self.held_out)
-
-
-def locate(source: Source, corpus_name: str) -> Any:
-    """A source's path or dataset, downloaded first if need be."""
-    if source.url and source.sha256:
-        return fetch(source.url, source.sha256, corpus_name)
-    return source.path
-
-
-def locate_file(source: Source, corpus_name: str) -> Path:
-    path = locate(source, corpus_name)
-    if not isinstance(path, str | Path):
-        raise UserError("unlabelled text must be a file of lines, not a dataset")
-    return Path(path).expanduser()
 
 
 def read_splits(config: LabelledData, seed: int) -> Splits:
     notes = Notes()
-    dev = list(_read(config, config.dev, notes))
-    test: list[Example] = []
-    with suppress(UnlabelledError):
-        test = list(_read(config, config.test, notes))
-    if config.test and not any(map(_has_entity, test)):
-        logger.warning("data.test is unlabelled, so it will not be scored.")
-        test = []
-
-    survey = _Survey(seed)
-    splits = {"train": survey.watch(_read(config, config.train, notes)), "dev": dev, "test": test}
+    dev = list(read_sources(config, config.dev, notes))
+    test = _read_test(config, notes)
+    survey = Survey(seed)
+    train = survey.watch(read_sources(config, config.train, notes))
+    splits = {"train": train, "dev": dev, "test": test}
     for line in check({name: split for name, split in splits.items() if split}, notes).summary():
         logger.info(line)
-    if not dev:
-        dev = survey.hold_out()
-        logger.info("No dev data: %d training sentences are held out instead.", len(dev))
-    held_out = frozenset() if config.dev else frozenset(example.text for example in dev)
+    types = _checked_types(survey)
 
-    types = sorted(survey.types.keys() - {UNKNOWN})
-    if not 0 < len(types) <= MAX_TYPES:
-        raise UserError(f"data.train has {len(types)} entity types; it needs 1 to {MAX_TYPES}")
-    if "O" in types:
-        raise UserError("data.train has spans of type O, which means no entity; see data.rename")
-    if not any(map(_has_entity, dev)):
-        raise UserError(
-            "the dev data has no entity, so no model could be chosen on it. "
-            "Label more sentences, or give a labelled data.dev."
-        )
-    unseen = {span.label for example in dev + test for span in example.spans} - {*types, UNKNOWN}
-    if unseen:
-        logger.warning("Only in dev or test, so always missed: %s", ", ".join(sorted(unseen)))
-    digests = {"data.train": survey.content}
-    digests |= {"data.dev": digest(map(_content, dev)), "data.test": digest(map(_content, test))}
-    if held_out:
-        del digests["data.dev"]  # it follows from the seed and the training data
-    return Splits(config, dev, test, held_out, types, is_chinese(survey.texts()), digests)
-
-
-def held_out_by(folder: Path, examples: Iterable[Example]) -> list[Example] | None:
-    """The dev data of the model in ``folder``, if it was held out of exactly these examples."""
-    path = folder / INPUTS
-    inputs = json.loads(path.read_bytes()) if path.is_file() else {}
-    if "seed" not in inputs or isinstance(inputs.get("data.dev"), str):  # the hash of a dev file
-        return None
-    survey = _Survey(inputs["seed"])
-    deque(survey.watch(examples), maxlen=0)
-    return survey.hold_out() if survey.content == inputs["data.train"] else None
+    digests = {"data.train": survey.content, "data.test": digest(map(content_of, test))}
+    held_out = HeldOut([])
+    if dev:
+        digests["data.dev"] = digest(map(content_of, dev))
+    else:  # it follows from the seed, the training data and the rule
+        held_out = hold_out(lambda: read_sources(config, config.train, Notes()), survey)
+        dev = held_out.examples
+        kind = held_out.rule or "training sentences"
+        logger.info("No dev data: %d %s are held out instead.", len(dev), kind)
+    if held_out.rule:
+        digests[RULE_KEY] = held_out.rule
+    _check_dev_and_test(dev, test, survey)
+    texts = frozenset(example.text for example in held_out.examples)
+    return Splits(config, dev, test, texts, types, is_chinese(survey.texts()), digests)
 
 
 def is_chinese(texts: Iterable[str]) -> bool:
@@ -110,85 +72,49 @@ def is_chinese(texts: Iterable[str]) -> bool:
     return sum(10 * sum(map(len, CHINESE.findall(text))) - len(text) for text in texts) > 0
 
 
-def digest(parts: Iterable[object]) -> str:
-    hashed = hashlib.sha256()
-    for part in parts:
-        hashed.update(ascii(part).encode())
-    return hashed.hexdigest()[:16]
+def _read_test(config: LabelledData, notes: Notes) -> list[Example]:
+    """Corpora often withhold their test labels, so a source without any is only left out."""
+    test: list[Example] = []
+    without_entities = []
+    for source in config.test:
+        name = source.url or source.path
+        try:
+            examples = list(read_sources(config, [source], notes))
+        except UnlabelledError:
+            logger.warning("data.test: %s is unlabelled, so it will not be scored.", name)
+            continue
+        test += examples
+        if not has_entity(examples):
+            without_entities.append(name)
+    if test and not has_entity(test):
+        logger.warning("data.test is unlabelled, so it will not be scored.")
+        return []
+    for name in without_entities:
+        logger.warning("data.test: %s has no entity, so any found there count as wrong.", name)
+    return test
 
 
-class _Survey:
-    def __init__(self, seed: int) -> None:
-        self.seed = seed
-        self.digest = hashlib.sha256()
-        self.types: Counter[str] = Counter()
-        self.sentences = 0
-        # The texts with the highest seeded hashes: a random sample in which duplicates are one.
-        self._ranks: list[str] = []
-        self._sample: dict[str, Example] = {}
-
-    def watch(self, examples: Iterable[Example]) -> Iterator[Example]:
-        for example in examples:
-            self.digest.update(ascii(_content(example)).encode())
-            self.types.update(span.label for span in example.spans)
-            self.sentences += 1
-            rank = digest([self.seed, example.text])
-            if rank not in self._sample:
-                self._sample[rank] = example
-                heapq.heappush(self._ranks, rank)
-                if len(self._ranks) > MOST_HELD_OUT:
-                    del self._sample[heapq.heappop(self._ranks)]
-            yield example
-
-    @property
-    def content(self) -> str:
-        return self.digest.hexdigest()[:16]
-
-    def texts(self) -> Iterator[str]:
-        return (example.text for example in self._sample.values())
-
-    def hold_out(self) -> list[Example]:
-        """A share of the sentences, never those that would leave a type with no example."""
-        wanted = min(max(1, int(HELD_OUT_SHARE * self.sentences)), len(self._ranks) - 1)
-        left, chosen = self.types.copy(), list[Example]()
-        for rank in sorted(self._ranks, reverse=True):
-            own = Counter(span.label for span in self._sample[rank].spans)
-            is_wanted = len(chosen) < wanted or (own and left == self.types)  # no entity yet
-            if is_wanted and all(left[label] > count for label, count in own.items()):
-                chosen.append(self._sample[rank])
-                left -= own
-        return chosen
+def _checked_types(survey: Survey) -> list[str]:
+    types = sorted(survey.types.keys() - {UNKNOWN})
+    if not 0 < len(types) <= MAX_TYPES:
+        raise UserError(f"data.train has {len(types)} entity types; it needs 1 to {MAX_TYPES}")
+    if "O" in types:
+        raise UserError("data.train has spans of type O, which means no entity; see data.rename")
+    return types
 
 
-def _has_entity(example: Example) -> bool:
-    return any(span.label != UNKNOWN for span in example.spans)
-
-
-def _content(example: Example) -> object:
-    spans = [(span.start, span.end, span.label) for span in example.spans]
-    return example.text, spans, example.types and sorted(example.types)
-
-
-def _read(
-    config: LabelledData, sources: Sequence[Source], notes: Notes | None = None
-) -> Iterator[Example]:
-    for source in sources:
-        options = ReadOptions(
-            format=config.format,
-            encoding=config.encoding,
-            offsets=config.offsets,
-            rename=config.rename,
-            split=source.split,
+def _check_dev_and_test(dev: list[Example], test: list[Example], survey: Survey) -> None:
+    if not has_entity(dev):
+        raise UserError(
+            "the dev data has no entity, so no model could be chosen on it. "
+            "Label more sentences, or give a labelled data.dev."
         )
-        examples = read_examples(locate(source, config.name), options, notes)
-        if source.types is None:
-            yield from examples
-        else:
-            yield from _declared(examples, frozenset(source.types))
-
-
-def _declared(examples: Iterable[Example], types: frozenset[str]) -> Iterator[Example]:
-    for example in examples:
-        if others := {span.label for span in example.spans} - types - {UNKNOWN}:
-            raise UserError(f"{example.place}: {min(others)} is not among this source's types")
-        yield replace(example, types=types)
+    if not all(map(survey.is_fully_labelled, dev)):
+        logger.warning(
+            "The dev data is partly labelled, so its F1 leaves some predictions unjudged and may "
+            "be far too high. Label some sentences in full, and give them as data.dev."
+        )
+    labels = {span.label for example in dev + test for span in example.spans}
+    unseen = labels - {*survey.types, UNKNOWN}
+    if unseen:
+        logger.warning("Only in dev or test, so always missed: %s", ", ".join(sorted(unseen)))

@@ -10,12 +10,15 @@ from typing import Any, Literal
 from filelock import FileLock, Timeout
 
 from bert_crf.core.errors import UserError
+from bert_crf.onnx.folder import CRF_FILE, ONNX_FILE
 from bert_crf.store.folders import INPUTS, PENDING
-from bert_crf.store.writing import flush_to_disk
+from bert_crf.store.writing import flush_to_disk, move_into_place
 from bert_crf.training.engine.checkpoint import Checkpoint
+from bert_crf.training.engine.ownership import finished_inputs, set_aside, users_files
 
 MODEL_FILES = ("config.json", "model.safetensors", "tokenizer.json", "metrics.json")
 OWN_FILES = (*MODEL_FILES, "README.md", "training.yaml", INPUTS)
+EXPORT_FILES = (ONNX_FILE, CRF_FILE)  # they describe the old model, so they go with it
 
 
 class RunFolder:
@@ -55,15 +58,19 @@ class RunFolder:
         unfinished = None
         with suppress(UserError) if overwrite else nullcontext():  # a damaged checkpoint
             unfinished = self.checkpoint(inputs).saved_inputs()
+        finished = finished_inputs(self.path)
+        is_whole = all((self.path / name).exists() for name in MODEL_FILES)
+        if finished == inputs and is_whole and not overwrite and unfinished != inputs:
+            return "finished"
+        if in_the_way := users_files(self.path, OWN_FILES):
+            raise UserError(
+                f"{self.path} already holds {in_the_way[0].name}, which training did not write and "
+                "would replace. Move that file, or choose another output_dir."
+            )
         if unfinished == inputs:
             return "resume"
         if overwrite:
             return "start"
-        finished = None
-        with suppress(FileNotFoundError, ValueError):
-            finished = json.loads((self.path / INPUTS).read_bytes())
-        if finished == inputs and all((self.path / name).exists() for name in MODEL_FILES):
-            return "finished"
         advice = "Choose another output_dir, or add overwrite=true."
         if (earlier := unfinished or finished) and earlier != inputs:
             changes = "".join(
@@ -86,6 +93,9 @@ class RunFolder:
         for file in draft.iterdir():
             shutil.copymode(draft / INPUTS, file)  # safetensors would leave its file private
             flush_to_disk(file)
+        names = [*(file.name for file in draft.iterdir()), *EXPORT_FILES]
+        for path in users_files(self.path, names):  # such as a README.md written meanwhile
+            set_aside(path)
         draft.rename(self._pending)
         self._install_pending()
 
@@ -94,8 +104,9 @@ class RunFolder:
         if not self._pending.is_dir():
             return
         self._checkpoint.unlink(missing_ok=True)
+        for name in EXPORT_FILES:
+            (self.path / name).unlink(missing_ok=True)
         for file in self._pending.iterdir():
             copy = Path(shutil.copy(file, self._scratch))
-            flush_to_disk(copy)
-            copy.replace(self.path / file.name)
+            move_into_place(copy, self.path / file.name)
         shutil.rmtree(self._pending.rename(self._scratch / "installed"))

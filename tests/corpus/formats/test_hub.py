@@ -2,7 +2,7 @@ import datasets
 import pytest
 
 from bert_crf import UserError
-from bert_crf.corpus import UnlabelledError
+from bert_crf.corpus import UnlabelledError, read_examples
 
 EXPECTED = ["去[北京|LOC]"]
 
@@ -45,3 +45,12 @@ def test_a_mistyped_path_never_reaches_the_hub(save, marked, monkeypatch, name):
     monkeypatch.delattr(datasets, "load_dataset")
     with pytest.raises(UserError, match=r"no such file or folder\. Check the path"):
         marked(name)
+
+
+def test_a_dataset_that_is_a_script_gets_no_advice_about_mirrors(monkeypatch):
+    def refuse(*_):
+        raise RuntimeError("Dataset scripts are no longer supported, but found msra_ner.py")
+
+    monkeypatch.setattr("datasets.load_dataset", refuse)
+    with pytest.raises(UserError, match=r"is a Python script.*Parquet\.$"):
+        list(read_examples("someone/msra_ner"))

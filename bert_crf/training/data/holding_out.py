@@ -1,0 +1,88 @@
+"""Which training sentences stand in for dev data, and how to find them again afterwards."""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from bert_crf.core.spans import Example
+from bert_crf.store.folders import INPUTS
+from bert_crf.training.data.sentences import cut_into_sentences
+from bert_crf.training.data.survey import Survey, has_entity
+
+# A run's inputs name the rule under this key, unless it is a plain tenth of the texts.
+RULE_KEY = "data.held_out"
+FULLY_LABELLED, SENTENCES = "fully labelled texts", "sentences of long texts"
+
+Read = Callable[[], Iterable[Example]]  # the training data, from its start
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    examples: list[Example]
+    rule: str | None = None
+
+
+def hold_out(read: Read, survey: Survey) -> HeldOut:
+    """Fully labelled texts where there are any, since only they can show a prediction wrong."""
+    held_out = _choose(read, survey)
+    if has_entity(held_out.examples):
+        return held_out
+
+    def read_sentences() -> Iterable[Example]:
+        return cut_into_sentences(read())
+
+    sentences = _choose(read_sentences, Survey.of(read_sentences(), survey.seed))
+    return HeldOut(sentences.examples, SENTENCES)
+
+
+def _choose(read: Read, survey: Survey) -> HeldOut:
+    if survey.is_partly_labelled:
+        full = Survey.of(filter(survey.is_fully_labelled, read()), survey.seed)
+        # Half stay in training: they teach best what is no entity.
+        examples = full.hold_out(max(1, min(survey.tenth, full.sentences // 2)))
+        if has_entity(examples):
+            return HeldOut(examples, FULLY_LABELLED)
+    return HeldOut(survey.hold_out())
+
+
+def held_out_by(folder: Path, examples: Sequence[Example]) -> list[Example] | None:
+    """The dev data of the model in ``folder``, if it was held out of exactly these examples."""
+    inputs = _inputs(folder)
+    if isinstance(inputs.get("data.dev"), str):  # the hash of a dev file
+        return None
+    trained = as_trained_on(folder, examples)
+    if trained is None:
+        return None
+    survey = Survey.of(trained, inputs["seed"])
+    if RULE_KEY not in inputs:  # as in every model from before there were other rules
+        return survey.hold_out()
+    return hold_out(lambda: trained, survey).examples
+
+
+def as_trained_on(folder: Path, examples: Sequence[Example]) -> list[Example] | None:
+    """If these are the model's training data: the same, with the types that its source declared."""
+    inputs = _inputs(folder)
+    if "seed" not in inputs:
+        return None
+    types = _declared_types(folder)
+    declared = [replace(example, types=types) for example in examples]
+    return declared if Survey.of(declared, 0).content == inputs.get("data.train") else None
+
+
+def _inputs(folder: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads((folder / INPUTS).read_bytes()))
+    except (FileNotFoundError, TypeError, ValueError):
+        return {}
+
+
+def _declared_types(folder: Path) -> frozenset[str] | None:
+    try:
+        settings = yaml.safe_load((folder / "training.yaml").read_bytes())
+        return frozenset(settings["data"]["train"][0]["types"])
+    except (FileNotFoundError, LookupError, TypeError, yaml.YAMLError):
+        return None

@@ -1,0 +1,84 @@
+"""From a source in the config to its examples, as often as a run needs to read them."""
+
+import logging
+import os
+import shutil
+import tempfile
+import weakref
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from bert_crf.core.errors import UserError
+from bert_crf.core.spans import UNKNOWN, Example
+from bert_crf.corpus import Notes, ReadOptions, fetch, read_examples
+from bert_crf.training.config.keys import LabelledData, Source
+
+logger = logging.getLogger(__name__)
+
+_copies_of_pipes: dict[int, Path] = {}  # by the id of the source, for as long as that lives
+
+
+def locate(source: Source, corpus_name: str) -> Any:
+    """A source's path or dataset. A URL is downloaded first, and a pipe is copied to a file."""
+    if source.url and source.sha256:
+        return fetch(source.url, source.sha256, corpus_name)
+    if id(source) in _copies_of_pipes:
+        return _copies_of_pipes[id(source)]
+    if isinstance(source.path, str | Path):
+        path = Path(os.path.expanduser(source.path))  # noqa: PTH111 (never raises)
+        if path.exists() and not path.is_file() and not path.is_dir():
+            return _copy_pipe(source, path)
+    return source.path
+
+
+def locate_file(source: Source, corpus_name: str) -> Path:
+    path = locate(source, corpus_name)
+    if not isinstance(path, str | Path):
+        raise UserError("unlabelled text must be a file of lines, not a dataset")
+    return Path(path).expanduser()
+
+
+def read_sources(
+    config: LabelledData, sources: Sequence[Source], notes: Notes | None = None
+) -> Iterator[Example]:
+    for source in sources:
+        options = ReadOptions(
+            format=config.format,
+            encoding=config.encoding,
+            offsets=config.offsets,
+            rename=config.rename,
+            split=source.split,
+        )
+        examples = read_examples(locate(source, config.name), options, notes)
+        if source.types is None:
+            yield from examples
+        else:
+            yield from _declared(examples, frozenset(source.types))
+
+
+def _copy_pipe(source: Source, pipe: Path) -> Path:
+    """A run reads its data several times, and a pipe gives its content only once."""
+    folder = Path(tempfile.mkdtemp(prefix="bert-crf-pipe-"))
+    weakref.finalize(source, _forget_copy, id(source), folder)
+    copy = folder / pipe.name
+    with pipe.open("rb") as content, copy.open("wb") as file:
+        shutil.copyfileobj(content, file)
+    if not copy.stat().st_size:
+        raise UserError(f"{pipe}: nothing came through this pipe. Each source needs its own.")
+    logger.info("%s is a pipe, so this run reads a copy of it, %s.", pipe, copy)
+    _copies_of_pipes[id(source)] = copy
+    return copy
+
+
+def _forget_copy(source_id: int, folder: Path) -> None:
+    _copies_of_pipes.pop(source_id, None)
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def _declared(examples: Iterable[Example], types: frozenset[str]) -> Iterator[Example]:
+    for example in examples:
+        if others := {span.label for span in example.spans} - types - {UNKNOWN}:
+            raise UserError(f"{example.place}: {min(others)} is not among this source's types")
+        yield replace(example, types=types)
