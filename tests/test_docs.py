@@ -21,12 +21,28 @@ BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 # Set-up, timings, and what needs other machines or addresses. The ONNX client has its own test.
 NOT_RUN = re.compile(
     r"^(make|pip|python3|export|srun|modelscope) |benchmarks|jq |--multi_gpu|--host|sys\.argv"
+    r"|^(py |Set-|\.venv)"
 )
 SPELLINGS = {
     "accelerate launch train.py": "bert-crf train",
     "python predict.py": "bert-crf predict",
 }
 PUBLIC_CORPUS = re.compile(r"configs/(?!demo|pretrain)")
+# These have no example, or only such as are not run. Any other page must have one that is.
+RUN_NOTHING = {"architecture.md", "config.md", "scaling.md", "speed.md"}
+
+
+def examples_in(page):
+    """Each Python block and each command that can be run here, with its language."""
+    examples = []
+    for language, code in BLOCK.findall((ROOT / page).read_text("utf-8")):
+        assert language in ("sh", "powershell", "python", "json", "yaml")
+        if language == "python":
+            examples.append((language, code))
+        elif language in ("sh", "powershell"):
+            lines = code.replace("\\\n", "").splitlines()
+            examples += [(language, line) for line in lines if line and not line.startswith("#")]
+    return [(language, code) for language, code in examples if not NOT_RUN.search(code)]
 
 
 def run(line):
@@ -78,21 +94,23 @@ def after_the_readme(tiny_encoder, tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("page", sorted(PAGES), ids=str)
+@pytest.mark.parametrize("page", sorted(filter(examples_in, PAGES)), ids=str)
 def test_the_examples_run(page, after_the_readme, hub, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(after_the_readme, tmp_path / "clone"))
     monkeypatch.delenv("HF_ENDPOINT")  # the stand-in is still the client's only endpoint
     monkeypatch.setattr("uvicorn.Server.run", lambda server, _: servers.append(server))
     servers, names = [], {}
-    for language, code in BLOCK.findall((ROOT / page).read_text("utf-8")):
-        assert language in ("sh", "python", "json", "yaml")
-        if language == "python" and not NOT_RUN.search(code):
+    for language, code in examples_in(page):
+        if language == "python":
             exec(code, names)
-        for line in code.replace("\\\n", "").splitlines() if language == "sh" else ():
-            if line.startswith("curl "):
-                curl(servers[-1], line)
-            elif line and not line.startswith("#") and not NOT_RUN.search(line):
-                run(line)
+        elif code.startswith("curl "):
+            curl(servers[-1], code)
+        else:
+            run(code)
+
+
+def test_the_pages_that_run_nothing_are_known():
+    assert {page.name for page in PAGES if not examples_in(page)} == RUN_NOTHING
 
 
 @pytest.mark.parametrize("page", sorted(PAGES), ids=str)

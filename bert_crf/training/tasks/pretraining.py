@@ -12,7 +12,7 @@ import torch
 from accelerate import PartialState
 from torch import Tensor
 from torch.nn.functional import cross_entropy
-from transformers import AutoTokenizer, BertForPreTraining
+from transformers import BertForPreTraining, BertTokenizer
 
 from bert_crf.core.attention import encode_row, use_packed_attention
 from bert_crf.core.chain import Bools, Ints
@@ -102,7 +102,7 @@ class Pretraining(Objective[Masked]):
         self.lengths = lengths[self.trained] + 2 + config.train.next_sentence
 
         folder = model_folder(config.model.encoder, TOKENIZER_FILES)
-        self.tokenizer = tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+        self.tokenizer = tokenizer = BertTokenizer.from_pretrained(folder)
         self.mask = Masker(tokenizer.vocab_size, tokenizer.mask_token_id, tokenizer.all_special_ids)
         self.model = _starting_model(config.model).to(PartialState().device)
         self.held_out = [self._sample(row, rng) for row in held_out.tolist()]
