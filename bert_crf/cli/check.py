@@ -6,7 +6,13 @@ from typing import Annotated
 
 import typer
 
-from bert_crf.cli.options import EncodingOption, FormatOption, OffsetsOption, SplitOption
+from bert_crf.cli.options import (
+    EncodingOption,
+    FormatOption,
+    OffsetsOption,
+    SplitOption,
+    TextColumnOption,
+)
 from bert_crf.core.errors import UserError
 from bert_crf.corpus import Notes, ReadOptions, Report, open_output, read_examples
 from bert_crf.corpus import check as check_corpus
@@ -23,9 +29,11 @@ def check(
     encoding: EncodingOption = "utf-8",
     offsets: OffsetsOption = None,
     split: SplitOption = None,
+    text_column: TextColumnOption = None,
 ) -> None:
     """Count what labelled files hold, and find what would mislead training."""
-    options, notes = ReadOptions(format, encoding, offsets, split=split), Notes()
+    options = ReadOptions(format, encoding, offsets, split=split, text_column=text_column)
+    notes = Notes()
     splits = {file: read_examples(file, options, notes) for file in files}
     report = check_corpus(splits, notes, _unknown_characters(encoder))
     with open_output(None) as stream:

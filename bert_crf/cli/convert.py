@@ -10,9 +10,13 @@ from bert_crf.cli.options import (
     OffsetsOption,
     OutputOption,
     SplitOption,
+    TextColumnOption,
 )
 from bert_crf.cli.suffixes import format_named_by
-from bert_crf.corpus import OutputFormat, ReadOptions, Record, open_output, read_examples, write
+from bert_crf.corpus import Notes, OutputFormat, ReadOptions, open_output, read_whole, write
+from bert_crf.corpus.notes import REJECTED, UNLABELLED
+
+ANNOTATION_TOOLS = (OutputFormat.DOCCANO, OutputFormat.LABEL_STUDIO)  # hold unlabelled texts too
 
 
 def convert(
@@ -26,9 +30,17 @@ def convert(
     encoding: EncodingOption = "utf-8",
     offsets: OffsetsOption = None,
     split: SplitOption = None,
+    text_column: TextColumnOption = None,
 ) -> None:
     """Write labelled data in another format."""
     to = to or format_named_by(output, list(OutputFormat))
-    examples = read_examples(file, ReadOptions(format, encoding, offsets, split=split))
+    options = ReadOptions(format, encoding, offsets, split=split, text_column=text_column)
+    notes = Notes()
+    records = read_whole(file, options, notes)
+    if to not in ANNOTATION_TOOLS:
+        records = (record for record in records if record.is_labelled)
     with open_output(output) as stream:
-        write((Record(e.text, e.spans, e.fields) for e in examples), to, stream, annotated=True)
+        write(records, to, stream, annotated=True)
+    if to in ANNOTATION_TOOLS:  # nothing was skipped
+        del notes.counts[UNLABELLED], notes.counts[REJECTED]
+    notes.log()

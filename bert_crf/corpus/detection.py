@@ -3,7 +3,9 @@
 from pathlib import Path
 
 from bert_crf.core.errors import UserError
+from bert_crf.corpus.formats.brat import is_annotation
 from bert_crf.corpus.formats.hub import is_dataset_folder
+from bert_crf.corpus.formats.inline import looks_inline
 from bert_crf.corpus.formats.parallel import find_pair
 from bert_crf.corpus.formats.slash import looks_slashed
 from bert_crf.corpus.formats.tables import find_table
@@ -11,8 +13,6 @@ from bert_crf.corpus.options import Format
 from bert_crf.corpus.parsing.json_values import looks_like_json
 from bert_crf.corpus.parsing.layout import find_layout
 from bert_crf.corpus.parsing.source import Source
-
-BY_SUFFIX = {".ann": Format.BRAT, ".parquet": Format.DATASETS}
 
 
 def resolve_folder(folder: Path) -> tuple[Path, Format]:
@@ -33,9 +33,13 @@ def resolve_folder(folder: Path) -> tuple[Path, Format]:
 def detect_format(source: Source) -> Format | None:
     """None if the file shows no labels."""
     path = source.path
-    if path.suffix in BY_SUFFIX:
-        return BY_SUFFIX[path.suffix]
-    if path.suffix == ".txt" and path.with_suffix(".ann").is_file():
+    suffix = path.suffix.lower()
+    if suffix == ".parquet":
+        return Format.DATASETS
+    if suffix == ".ann":  # YEDDA uses this name too, for a marked copy of the text
+        is_marked = not any(map(is_annotation, source.head[:1])) and looks_inline(source.head)
+        return Format.INLINE if is_marked else Format.BRAT
+    if suffix == ".txt" and path.with_suffix(".ann").is_file():
         return Format.BRAT
     if not (head := source.head):
         raise source.error(1, "the file is empty.")
@@ -44,7 +48,7 @@ def detect_format(source: Source) -> Format | None:
         return Format.PARALLEL
     if looks_like_json(head):
         return Format.JSON
-    table = find_table(head)
+    table = find_table(head, source.options.text_column)
     if table and table.has_tag_lists:
         return Format.CSV
     if find_layout(head):
@@ -55,4 +59,8 @@ def detect_format(source: Source) -> Format | None:
         return Format.SLASH
     if pair:
         return Format.PARALLEL
-    return Format.JSON if path.suffix in (".json", ".jsonl") else None
+    if looks_inline(head):
+        return Format.INLINE
+    if find_layout(head, is_faulty=True):  # its reader names the first faulty tag
+        return Format.CONLL
+    return Format.JSON if suffix in (".json", ".jsonl") else None

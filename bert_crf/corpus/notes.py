@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 PLACES_KEPT = 5
 UNLABELLED = "unlabelled records, skipped"
+REJECTED = "records that the annotator rejected or ignored, skipped"
+MISSING_STRINGS = "entities that are not in their texts, dropped"
 
 logger = logging.getLogger(__name__)
 
@@ -24,11 +26,12 @@ class Notes:
             places.append(place)
 
     def summary(self) -> list[str]:
-        """One line for each kind, with its first place."""
-        return [
-            f"{kind}: {count:,}, first at {self.places[kind][0]}"
-            for kind, count in self.counts.items()
-        ]
+        """One line for each kind, with its first place, or with the first few missing strings."""
+        lines = []
+        for kind, count in self.counts.items():
+            places = self.places[kind] if kind == MISSING_STRINGS else self.places[kind][:1]
+            lines.append(f"{kind}: {count:,}, first at {', '.join(places)}")
+        return lines
 
     def log(self) -> None:
         for line in self.summary():

@@ -8,11 +8,12 @@ from enum import StrEnum
 class Format(StrEnum):
     CONLL = "conll"
     SLASH = "slash"
+    INLINE = "inline"
     PARALLEL = "parallel"
     CSV = "csv"
     JSON = "json"
     JSONL = "jsonl"
-    DOCCANO = "doccano"  # JSON lines with UTF-16 offsets
+    DOCCANO = "doccano"  # JSON lines with doccano's offsets
     LABEL_STUDIO = "label-studio"
     BRAT = "brat"
     DATASETS = "datasets"
@@ -22,6 +23,8 @@ class Offsets(StrEnum):
     CODE_POINTS = "code-points"  # as Python slices
     UTF16 = "utf-16"  # as JavaScript slices: an emoji counts as two
     INCLUSIVE = "inclusive"  # code points, and the end is the entity's last character
+    DOCCANO = "doccano"  # UTF-16 units, and CR LF counts as one
+    WORDS = "words"  # the record's tokens, or else what spaces separate
 
 
 @dataclass(frozen=True)

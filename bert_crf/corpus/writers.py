@@ -10,11 +10,13 @@ from typing import Any, TextIO
 from bert_crf.core.spans import UNKNOWN, Entity, Span, without_overlaps
 from bert_crf.corpus.notes import Notes
 from bert_crf.corpus.parsing import names
-from bert_crf.corpus.parsing.offsets import to_utf16
+from bert_crf.corpus.parsing.offsets import to_doccano
 from bert_crf.corpus.parsing.tags import NOT_IN_TYPES
 
 # JSON allows these raw, but terminals obey them and some readers split lines at them.
 _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029]")
+_STRING_OR_NON_NUMBER = re.compile(r'"(?:[^"\\]|\\.)*"|Infinity|NaN')
+_AS_JSON = {"Infinity": "1e999", "NaN": "null"}
 _UNSAFE_IN_COLUMNS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ufeff]")
 
 
@@ -32,6 +34,9 @@ class Record:
     text: str
     spans: Sequence[Span] = ()
     fields: Mapping[str, Any] = field(default_factory=dict)
+    span_ids: Sequence[Any] = ()  # one for each span, if the input's relations may point to them
+    is_labelled: bool = True  # if not, having no spans does not mean having no entities
+    task: Mapping[str, Any] | None = None  # the Label Studio task that this is, unchanged
 
 
 def write(
@@ -58,6 +63,8 @@ def write(
 
 def _json(value: object) -> str:
     text = json.dumps(value, ensure_ascii=False, default=str)
+    if "Infinity" in text or "NaN" in text:  # which Python writes, but JSON lacks
+        text = _STRING_OR_NON_NUMBER.sub(lambda match: _AS_JSON.get(match[0], match[0]), text)
     return _UNSAFE_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
@@ -65,7 +72,13 @@ def _ours(record: Record) -> dict[str, Any]:
     entities = [
         _quoted(span, record.text, label=span.label) | _confidence(span) for span in record.spans
     ]
-    return {**record.fields, "text": record.text, "entities": entities}
+    return {**record.fields, "text": record.text, "entities": _with_ids(entities, record)}
+
+
+def _with_ids(entities: list[dict[str, Any]], record: Record) -> list[dict[str, Any]]:
+    if not record.span_ids:
+        return entities
+    return [{"id": id_, **entity} for id_, entity in zip(record.span_ids, entities, strict=True)]
 
 
 def _quoted(span: Span, text: str, **label: object) -> dict[str, Any]:
@@ -79,15 +92,24 @@ def _confidence(span: Span) -> dict[str, Any]:
 
 
 def _doccano(record: Record) -> dict[str, Any]:
-    """doccano slices in the browser, so it counts UTF-16 units."""
+    """With ids or relations, this is the layout of doccano's relation projects."""
+    if not record.is_labelled:
+        return {**record.fields, "text": record.text}
     stale = names.matching(record.fields, names.LABELS)
     fields = {key: value for key, value in record.fields.items() if key not in stale}
-    spans = [[span.start, span.end, span.label] for span in to_utf16(record.text, record.spans)]
-    return {**fields, "text": record.text, "label": spans}
+    spans = to_doccano(record.text, record.spans)
+    if record.span_ids or ("relations" in fields and not spans):
+        entities = [{"label": s.label, "start_offset": s.start, "end_offset": s.end} for s in spans]
+        return {**fields, "text": record.text, "entities": _with_ids(entities, record)}
+    return {**fields, "text": record.text, "label": [[s.start, s.end, s.label] for s in spans]}
 
 
 def _label_studio(record: Record, annotated: bool) -> dict[str, Any]:
     """Label Studio counts code points. The names are those of its own NER template."""
+    if record.task is not None:
+        return dict(record.task)
+    if not record.is_labelled:
+        return {"data": {**record.fields, "text": record.text}}
     result = [
         {
             "from_name": "label",
@@ -98,6 +120,8 @@ def _label_studio(record: Record, annotated: bool) -> dict[str, Any]:
         }
         for span in record.spans
     ]
+    for region, span_id in zip(result, record.span_ids, strict=False):
+        region["id"] = str(span_id)
     annotated = annotated or any(not isinstance(span, Entity) for span in record.spans)
     return {
         "data": {**record.fields, "text": record.text},

@@ -42,3 +42,41 @@ def test_check_goes_on_without_its_encoder(save):
 def test_reading_and_writing_load_no_heavy_library():
     code = "import sys, bert_crf.cli.app; print({'numpy', 'torch', 'datasets'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def convert(*arguments):
+    return CliRunner().invoke(app, ["convert", "a.txt", *arguments])
+
+
+REGION = {"id": "x", "type": "labels", "value": {"start": 0, "end": 1, "labels": ["LOC"]}}
+TASKS = [
+    {"id": 1, "meta": {"by": "林"}, "data": {"text": "沪"}, "annotations": [{"result": [REGION]}]},
+    {"id": 2, "data": {"text": "京"}, "annotations": []},
+]
+
+
+def test_label_studio_tasks_are_rewritten_whole(save):
+    save(json.dumps(TASKS))
+    assert json.loads(convert("--to", "label-studio").stdout) == TASKS
+    first, second = map(json.loads, convert("--to", "doccano").stdout.splitlines())
+    assert (first["id"], first["meta"], first["entities"][0]["id"]) == (1, {"by": "林"}, "x")
+    assert second == {"id": 2, "text": "京"}
+
+
+def test_relations_still_point_to_their_entities(save):
+    entities = [
+        {"id": 9, "label": "LOC", "start_offset": 2, "end_offset": 3},
+        {"id": 4, "label": "PER", "start_offset": 0, "end_offset": 1},
+    ]
+    row = {"text": "林在沪", "entities": entities, "relations": [{"from_id": 4, "to_id": 9}]}
+    save(json.dumps(row))
+    assert json.loads(convert("--to", "doccano").stdout) == row
+    ours = json.loads(convert().stdout)["entities"]
+    assert {entity["id"]: entity["text"] for entity in ours} == {9: "沪", 4: "林"}
+
+
+def test_what_passes_through_stays_valid_json(save):
+    save('{"a": 1e999, "b": [-1e999, NaN], "text": "NaN \\" Infinity", "label": []}')
+    assert convert().stdout.startswith(
+        '{"a": 1e999, "b": [-1e999, null], "text": "NaN \\" Infinity"'
+    )

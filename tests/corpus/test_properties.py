@@ -71,7 +71,7 @@ def test_round_trip(tmp_path, to, data):
     written = data.draw(st.lists(records(flat=to == OutputFormat.CONLL), min_size=1, max_size=3))
     with open_output(tmp_path / "a") as stream:
         write(written, to, stream, annotated=True)
-    options = ReadOptions(offsets=Offsets.UTF16 if to == OutputFormat.DOCCANO else None)
+    options = ReadOptions(offsets=Offsets.DOCCANO if to == OutputFormat.DOCCANO else None)
     assert [Record(e.text, e.spans) for e in read_examples(tmp_path / "a", options)] == written
 
 

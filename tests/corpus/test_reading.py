@@ -13,6 +13,14 @@ from bert_crf.corpus import Format, ReadOptions, Record, UnlabelledError, read_e
 CASES = [
     json.loads(line) for line in Path(__file__).with_name("cases.jsonl").read_bytes().splitlines()
 ]
+# These cases allow either the right examples or an error.
+REFUSED = (
+    "doccano-crlf-counted-once",
+    "word-offsets-with-text-and-tokens",
+    "pipe-spans-inclusive",
+    "uie-prompt-rows",
+    "empty-field-beside-a-full-one",
+)
 COLUMNS = "去 O\n北 B-LOC\n京 I-LOC\n"
 
 
@@ -23,7 +31,7 @@ def test_cases(save, case, windows):
     if windows:
         content = "\ufeff" + content.lstrip("\ufeff").replace("\r", "").replace("\n", "\r\n")
     examples = read_examples(save(content, case["file"]))
-    if "error" in case:
+    if "error" in case and ("examples" not in case or case["name"] in REFUSED):
         with pytest.raises(UserError) as error:
             list(examples)
         assert all(part in str(error.value) for part in case["error"])
@@ -96,7 +104,8 @@ def test_loose_files_in_a_folder_are_not_pooled(save, marked):
 
 def test_plain_texts_keep_every_line(save):
     records = read_texts(save("\ufeff甲\r\n\n 乙\u2028丙\r丁"))
-    assert [record.text for record in records] == ["甲", "", " 乙\u2028丙", "丁"]
+    assert [record.text for record in records] == ["甲", "", " 乙\u2028丙\r丁"]
+    assert [record.text for record in read_texts(save("甲\r\r乙\r"))] == ["甲", "", "乙"]
 
 
 def test_other_fields_of_a_text_pass_through(save):

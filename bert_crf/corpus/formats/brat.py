@@ -6,25 +6,44 @@ from collections.abc import Iterator
 from bert_crf.core.spans import Example, Span
 from bert_crf.corpus.notes import UNLABELLED
 from bert_crf.corpus.parsing.offsets import Claim, locate
-from bert_crf.corpus.parsing.source import Source, shown
+from bert_crf.corpus.parsing.source import Line, Source, shown
 
 _ENTITY = re.compile(r"T\S*\s+(\S+)\s+(\d{1,9}\s\d{1,9}(?:;\d{1,9} \d{1,9})*)\s(.*)")
 # Relations, events, attributes, normalisations, equivalences and comments.
 _OTHER_ANNOTATION = re.compile(r"[REAMN*#]\S*\s")
 
 
+def is_annotation(line: Line) -> bool:
+    return bool(_ENTITY.match(line[1]) or _OTHER_ANNOTATION.match(line[1]))
+
+
 def read_brat(source: Source) -> Iterator[Example]:
-    paths = [source.path]
-    if source.path.is_dir():
-        paths = [path for pattern in ("*.txt", "*.ann") for path in source.path.rglob(pattern)]
-    for path in sorted({p.with_suffix(".txt") for p in paths if not p.name.startswith("._")}):
-        document, annotations = source.at(path), source.at(path.with_suffix(".ann"))
+    for document in documents(source):
+        annotations = source.at(document.path.with_suffix(".ann"))
         # brat makes an empty file for each document that nobody has annotated yet.
         if not annotations.path.exists() or not annotations.head:
             document.note(1, UNLABELLED)
             continue
-        text = "".join(line for _, line in document.lines())
+        text = text_of(document)
         yield Example(text, tuple(_spans(text, annotations)), document.name, 1)
+
+
+def documents(source: Source) -> list[Source]:
+    """Annotated or not, in the same order on every system. Hidden files are tools' copies."""
+    paths = [source.path]
+    if source.path.is_dir():
+        paths = []
+        for path in source.path.rglob("*"):
+            is_hidden = any(part.startswith(".") for part in path.relative_to(source.path).parts)
+            if path.suffix.lower() in (".txt", ".ann") and not is_hidden:
+                paths.append(path)
+    texts = {path.with_suffix(""): path.with_suffix(".txt") for path in paths}
+    texts |= {path.with_suffix(""): path for path in paths if path.suffix.lower() == ".txt"}
+    return [source.at(path) for path in sorted(texts.values(), key=lambda path: path.parts)]
+
+
+def text_of(document: Source) -> str:
+    return "".join(line for _, line in document.lines())
 
 
 def _spans(text: str, annotations: Source) -> list[Span]:

@@ -11,8 +11,8 @@ from bert_crf.corpus.parsing.tags import tagged_example
 
 
 def read_columns(source: Source) -> Iterator[Example]:
-    layout = find_layout(source.head) or Layout()
-    if layout.has_other_tags:
+    layout = find_layout(source.head) or find_layout(source.head, is_faulty=True) or Layout()
+    if layout.has_other_tags and not layout.rival_tags:
         source.note(source.head[0][0], "files with several tag columns, of which the last is read")
     if layout.header_line and source.head[0][0] < layout.header_line:
         source.note(source.head[0][0], "titles above a header, skipped")

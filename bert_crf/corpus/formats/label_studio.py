@@ -11,31 +11,41 @@ def is_task(record: Mapping[str, Any]) -> bool:
     return isinstance(record.get("data"), dict) and "text" not in record
 
 
-def task_data(task: Mapping[str, Any]) -> Mapping[str, Any]:
-    """A project names its text field freely, so the only string serves under any name."""
+def task_fields(task: Mapping[str, Any]) -> dict[str, Any]:
+    """Its id, meta and data. A project names its text freely, so the only string is the text."""
     data = task["data"]
     strings = [key for key, value in data.items() if isinstance(value, str)]
     if len(strings) == 1 and not names.matching(strings, names.TEXT):
-        return {"text" if key in strings else key: value for key, value in data.items()}
-    return data
+        data = {"text" if key in strings else key: value for key, value in data.items()}
+    own = {key: task[key] for key in ("id", "meta") if task.get(key) not in (None, {})}
+    return own | data
 
 
-def flatten(task: Mapping[str, Any], source: Source, line: int) -> dict[str, Any]:
-    """The text, with the spans of the ground-truth annotation or else of the latest one."""
-    data = task_data(task)
-    record = {key: data[key] for key in names.matching(data, names.TEXT) or data}
+def annotated_spans(task: Mapping[str, Any], source: Source, line: int) -> list[Any] | None:
+    """Those of the ground-truth annotation, or else of the latest; None if there is none."""
     annotations = _objects(task.get("annotations") or task.get("completions"), source, line)
     finished = [a for a in annotations if not (a.get("was_cancelled") or a.get("skipped"))]
     if not finished:
-        return record
+        return None
     if len(finished) > 1:
         source.note(line, "tasks with several annotations, read by the ground truth or the latest")
     chosen = max(reversed(finished), key=_rank)
     results = _objects(chosen.get("result"), source, line)
-    spans = [r.get("value") for r in results if r.get("type", "labels") == "labels"]
-    if len(spans) < len(results):
+    labelled = [result for result in results if result.get("type", "labels") == "labels"]
+    for result in results:
+        kind = str(result.get("type", "labels"))
+        marks_text = isinstance(result.get("value"), dict) and "start" in result["value"]
+        if kind != "labels" and (kind.endswith("labels") or (marks_text and not labelled)):
+            raise source.error(
+                line, f"{shown(kind)} results cannot be read. Label a <Text> with <Labels>."
+            )
+    if len(labelled) < len(results):
         source.note(line, "tasks with results other than text labels, which are ignored")
-    return {**record, "entities": _objects(spans, source, line)}
+    values = _objects([result.get("value") for result in labelled], source, line)
+    return [
+        {"id": result["id"], **value} if "id" in result else value
+        for result, value in zip(labelled, values, strict=True)
+    ]
 
 
 def _rank(annotation: Mapping[str, Any]) -> tuple[bool, str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bert_crf.core.spans import Example
 from bert_crf.corpus.parsing.source import Source
-from bert_crf.corpus.parsing.tags import split_tags, tagged_example
+from bert_crf.corpus.parsing.tags import refuse_begins_only, split_tags, tagged_example
 from bert_crf.corpus.parsing.words import split_text
 
 # The part of the text file's name, and what replaces it in the tag file's name.
@@ -43,3 +43,4 @@ def read_parallel(source: Source) -> Iterator[Example]:
             tokens = split_text(text.rstrip("\n"), len(tags))
             example = tagged_example(tokens, tags, tag_lines, [number])
             yield Example(example.text, example.spans, texts.name, number)
+    refuse_begins_only(tag_lines)

@@ -1,9 +1,11 @@
 """Slash-tagged text, a sentence on each line: ``在/o 北京/ns``, or ``在/O 北/B-LOC 京/I-LOC``."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from bert_crf.core.spans import Example, Span
+from bert_crf.corpus.formats.segmented import is_segmented, read_segmented
 from bert_crf.corpus.parsing.source import Line, Source, shown
 from bert_crf.corpus.parsing.tags import parse_tag, tagged_example
 from bert_crf.corpus.parsing.words import join_tokens
@@ -17,11 +19,14 @@ _FINAL_TAG = re.compile(r"/([^\s/]+)(?!\S)")
 
 def looks_slashed(head: Sequence[Line]) -> bool:
     items = [item.rpartition("/") for _, line in head for item in line.split()]
-    tagged = [tag for word, _, tag in items if word and "//" not in word and _TAG.fullmatch(tag)]
-    return len(tagged) > 0.7 * len(items)
+    tags = [tag.partition("]")[0] for word, _, tag in items if word and "//" not in word]
+    return sum(_TAG.fullmatch(tag) is not None for tag in tags) > 0.7 * len(items)
 
 
 def read_slashed(source: Source) -> Iterator[Example]:
+    if is_segmented(Counter(tag for _, line in source.head for tag in _FINAL_TAG.findall(line))):
+        yield from read_segmented(source)
+        return
     # What a tag means depends on which others the file uses, so they are collected first.
     used: set[str] = set()
     for number, line in source.lines():

@@ -1,16 +1,15 @@
 """CSV and TSV files with a sentence on each row: a text column and a column of tags or spans."""
 
-import ast
-import json
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
 from bert_crf.corpus.parsing import names
 from bert_crf.corpus.parsing.cells import CsvError, cells_of, row_reader
+from bert_crf.corpus.parsing.literals import decoded
 from bert_crf.corpus.parsing.source import Line, Source
 from bert_crf.corpus.parsing.tags import parse_tag, split_tags
+from bert_crf.corpus.parsing.text_fields import ask_for_text
 
 DELIMITERS = "\t,;|"
 _NUMERALS = "0123456789.- "
@@ -23,24 +22,35 @@ class Table(NamedTuple):
     has_tag_lists: bool
 
 
-def find_table(head: Sequence[Line]) -> Table | None:
+def find_table(head: Sequence[Line], text_column: str | None = None) -> Table | None:
     """By its header, or else by a column that holds several tags to a cell."""
-    tables = filter(None, (_table(head[:50], delimiter) for delimiter in DELIMITERS))
+    tables = filter(None, (_table(head[:50], mark, text_column) for mark in DELIMITERS))
     return max(tables, key=lambda t: (names.is_header(t.columns), len(t.columns) > 1), default=None)
 
 
-def _table(head: Sequence[Line], delimiter: str) -> Table | None:
+def _table(head: Sequence[Line], delimiter: str, text_column: str | None) -> Table | None:
     rows = [(number, cells_of(line, delimiter)) for number, line in head]
     tagged = [row for _, row in rows if len(row) > 1 and any(map(_is_tag_list, row))]
     for number, row in rows[:10]:
-        if names.is_header(row):
+        if names.matching(row, (text_column,)) if text_column else names.is_header(row):
             return Table(delimiter, row, number, bool(tagged))
     number, first = rows[0]
     if len(tagged) * 2 < len(rows):
-        return Table(delimiter, first, number, False) if names.matching(first, names.TEXT) else None
+        return _table_without_labels(rows, delimiter)
     if any(parse_tag(tag) for cell in first for tag in split_tags(cell)):
         number, first = 0, []  # it is data, not a header with names that we do not know
     return Table(delimiter, _columns_by_content(tagged, first), number, True)
+
+
+def _table_without_labels(rows: list[tuple[int, list[str]]], delimiter: str) -> Table | None:
+    """Its header names a text, and is the first row or the first with more than a title."""
+    for index, (number, row) in enumerate(rows[:10]):
+        is_title = sum(bool(cell.strip()) for cell in row) < 2
+        if names.matching(row, names.TEXT) and not (index and is_title):
+            return Table(delimiter, row, number, False)
+        if not is_title:
+            break
+    return None
 
 
 def _columns_by_content(rows: list[list[str]], header: list[str]) -> list[str]:
@@ -60,14 +70,22 @@ def _is_tag_list(cell: str) -> bool:
 
 
 def table_records(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
-    table = find_table(source.head) if source.head else None
-    is_unclear = table and table.has_tag_lists and not names.is_header(table.columns)
-    if table is None or is_unclear:
+    text_column, source.is_table = source.options.text_column, True
+    table = find_table(source.head, text_column) if source.head else None
+    if table is None and source.head:
+        number, first_line = source.head[0]
+        columns = max((cells_of(first_line, mark) for mark in DELIMITERS), key=len)
+        raise ask_for_text("no text among the columns", columns, source, number)
+    is_named = table and (text_column or names.is_header(table.columns))
+    if table is None or (table.has_tag_lists and not is_named):
         raise source.error(1, 'cannot tell the columns apart. Head them "text" and "tags".')
     if source.head[0][0] < table.header_line:
         source.note(source.head[0][0], "titles above a header, skipped")
     columns = table.columns
-    listed = names.matching(columns, names.LABELS + names.TEXT)
+    for name in names.matching(columns, (text_column or "text", *names.TEXT, *names.LABELS)):
+        if columns.count(name) > 1:
+            raise source.error(table.header_line, f"two columns are called {name!r}. Rename one.")
+    texts = names.matching(columns, names.TEXT)
     for number, row in _rows(source, table):
         if not "".join(row).strip() or row == columns:
             continue
@@ -78,14 +96,14 @@ def table_records(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
                 f"Put quotes around a cell that contains {table.delimiter!r}.",
             )
         cells = dict(zip(columns, row + [""] * (len(columns) - len(row)), strict=False))
-        yield number, cells | {name: _cell_value(name, cells[name]) for name in listed}
+        yield number, cells | {name: _text_or_tokens(cells[name]) for name in texts}
 
 
 def _rows(source: Source, table: Table) -> Iterator[tuple[int, list[str]]]:
-    lines = (line for _, line in islice(source.lines(), table.header_line, None))
+    lines = (line for _, line in islice(source.lines(keep_ends=True), table.header_line, None))
     if table.delimiter == "\t" and not _is_quoted(source):
         for number, line in enumerate(lines, table.header_line + 1):
-            yield number, line.rstrip("\n").split("\t")
+            yield number, line.rstrip("\r\n").split("\t")
         return
     reader = row_reader(lines, table.delimiter)
     number = table.header_line + 1
@@ -107,14 +125,6 @@ def _is_quoted(source: Source) -> bool:
         return False
 
 
-def _cell_value(column: str, cell: str) -> Any:
-    """A list as JSON or pandas writes it, or else the cell itself."""
-    is_labels = bool(names.matching([column], names.LABELS))
-    if cell.lstrip().startswith(("[", "{") if is_labels else ("['", '["')):
-        for parse in (json.loads, ast.literal_eval):
-            with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-                value = parse(cell.strip())
-                if isinstance(value, list):
-                    return [list(item) if isinstance(item, tuple) else item for item in value]
-                return value
-    return cell
+def _text_or_tokens(cell: str) -> Any:
+    """A list of tokens as JSON or pandas writes it, or else the cell itself."""
+    return decoded(cell) if cell.lstrip().startswith(("['", '["')) else cell

@@ -20,28 +20,44 @@ def cleaned(
     examples: Iterable[Example], rename: Mapping[str, str | None], notes: Notes
 ) -> Iterator[Example]:
     """With spans renamed, trimmed of white space, free of repeats and sorted."""
-    types: set[str] = set()
-    unused, file = set(rename), ""
+    cleaner = Cleaner(rename, notes)
+    file = ""
     for example in examples:
+        file = example.file
+        yield cleaner.clean(example)
+    for name in sorted(cleaner.unused):
+        notes.add(f"files without the type {name!r} that data.rename names", f"{file}:1")
+
+
+class Cleaner:
+    """Cleans the examples of one file, whose types it counts."""
+
+    def __init__(self, rename: Mapping[str, str | None], notes: Notes) -> None:
+        self.rename, self.notes = rename, notes
+        self.types: set[str] = set()
+        self.unused = set(rename)
+
+    def clean(self, example: Example) -> Example:
         check_text(example.text, example.place)
         spans = set()
         for span in example.spans:
-            name = " ".join(span.label.split())
-            label = rename.get(name, name)
-            unused.discard(name)
-            if label in (None, "O"):
-                continue
-            if label not in types and label != UNKNOWN:
-                types.add(label)
-                _check_type(label, len(types), example.place)
-            if trimmed := _trimmed(span, label, example, notes):
-                if trimmed in spans:
-                    notes.add("repeated spans, kept once", example.place)
-                spans.add(trimmed)
-        file = example.file
-        yield replace(example, spans=tuple(sorted(spans)))
-    for name in sorted(unused):
-        notes.add(f"files without the type {name!r} that data.rename names", f"{file}:1")
+            if tidy := self.clean_span(span, example):
+                if tidy in spans:
+                    self.notes.add("repeated spans, kept once", example.place)
+                spans.add(tidy)
+        ordered = tuple(sorted(spans))
+        return example if ordered == example.spans else replace(example, spans=ordered)
+
+    def clean_span(self, span: Span, example: Example) -> Span | None:
+        name = " ".join(span.label.split())
+        label = self.rename.get(name, name)
+        self.unused.discard(name)
+        if label is None or label == "O":
+            return None
+        if label not in self.types and label != UNKNOWN:
+            self.types.add(label)
+            _check_type(label, len(self.types), example.place)
+        return _trimmed(span, label, example, self.notes)
 
 
 def _check_type(label: str, count: int, place: str) -> None:
@@ -60,6 +76,8 @@ def _trimmed(span: Span, label: str, example: Example, notes: Notes) -> Span | N
     if length == 0:
         notes.add("spans of white space only, dropped", example.place)
         return None
+    if length == len(text) and label == span.label:
+        return span
     if length < len(text):
         notes.add("spans trimmed of white space", example.place)
     start = span.end - len(text.lstrip())

@@ -22,7 +22,8 @@ def looks_like_json(head: Sequence[Line]) -> bool:
 
 def json_records(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
     for number, value in _values(source):
-        for record in _unwrapped(value):
+        is_record = isinstance(value, dict) and source.options.text_column in value
+        for record in [value] if is_record else _unwrapped(value):
             match record:
                 case dict():
                     yield number, record
@@ -36,12 +37,26 @@ def json_records(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
 
 def _unwrapped(value: Any) -> list[Any]:
     """The records inside ``{"version": 1, "data": [...]}``, or else the value itself."""
-    if isinstance(value, dict) and not names.matching(value, names.LABELS):
-        lists = [v for v in value.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
-        is_record = isinstance(names.value_of(value, names.TEXT), str | dict)
-        if len(lists) == 1 and not is_record:
-            return lists[0]
+    if not isinstance(value, dict) or names.matching(value, names.LABELS + names.CHAT):
+        return [value]
+    if isinstance(names.value_of(value, names.TEXT), str | dict) or _is_record_of_tokens(value):
+        return [value]
+    groups = [inner for inner in value.values() if isinstance(inner, dict)]
+    lists = [item for group in (value, *groups) for item in group.values() if _is_objects(item)]
+    with_text = [items for items in lists if names.matching(items[0], names.TEXT)]
+    for found in (with_text, lists):
+        if len(found) == 1:
+            return found[0]
     return [value]
+
+
+def _is_record_of_tokens(value: dict[str, Any]) -> bool:
+    tokens = names.value_of(value, names.TEXT)
+    return isinstance(tokens, list) and bool(tokens) and isinstance(tokens[0], str)
+
+
+def _is_objects(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
 
 
 def _values(source: Source) -> Iterator[tuple[int, Any]]:

@@ -34,6 +34,7 @@ class Layout:
     header_line: int = 0
     has_positions: bool = False
     has_other_tags: bool = False
+    rival_tags: tuple[int, ...] = ()  # unnamed columns that may be the true tags as well
 
     def parse(self, line: str) -> Row | None:
         """None between sentences. A UserError says what is wrong with the line."""
@@ -54,6 +55,12 @@ class Layout:
             return None
         if parse_tag(tag) is None:
             raise UserError(not_a_tag(tag))
+        for rival in self.rival_tags:
+            if rival < len(cells) and cells[rival] != tag:
+                raise UserError(
+                    f"columns {rival + 1} and {self.tag + 1} both hold tags, and differ. Add a "
+                    'first line that names the columns, such as "token gold predicted".'
+                )
         if self.has_positions:
             if not (match := _WITH_POSITION.fullmatch(token)):
                 raise UserError(f"{shown(token)} lacks the position that earlier tokens end in.")
@@ -86,15 +93,15 @@ def _unquoted(cell: str, is_all_quoted: bool) -> str:
     return cell.strip() or cell
 
 
-def find_layout(head: Sequence[Line]) -> Layout | None:
-    """None if this is no column file."""
+def find_layout(head: Sequence[Line], *, is_faulty: bool = False) -> Layout | None:
+    """None if this is no column file. In a faulty one, most tags may be no tags at all."""
     short_lines = [(number, line) for number, line in head if len(line) < 1000]
     if len(short_lines) * 2 <= len(head):
         return None
-    return next(filter(None, (_layout(short_lines, mark) for mark in SEPARATORS)), None)
+    return next(filter(None, (_layout(short_lines, mark, is_faulty) for mark in SEPARATORS)), None)
 
 
-def _layout(head: Sequence[Line], separator: str) -> Layout | None:
+def _layout(head: Sequence[Line], separator: str, is_faulty: bool) -> Layout | None:
     if separator != " " and sum(separator in line[1:] for _, line in head) * 2 <= len(head):
         return None
     without_comments = [(n, line) for n, line in head if not line.startswith("# ")] or head
@@ -104,14 +111,18 @@ def _layout(head: Sequence[Line], separator: str) -> Layout | None:
     width = max(Counter(map(len, rows)).items(), key=lambda item: item[::-1], default=(0, 0))[0]
     columns = list(zip(*(row for row in rows if len(row) == width), strict=True))
     tagged = [i for i, cells in enumerate(columns) if _mostly([parse_tag(c) for c in cells])]
+    if is_faulty and width > 1 and _end_in_faulty_tags(columns):
+        tagged = [width - 1]
     if width < 2 or not tagged or len(columns[0]) * 2 < len(rows):
         return None
     if separator == "/" and not _is_one_tag_a_line(columns):
         return None
     # Bare B, M, E and S beside real tags mark words, not entities.
     typed = [i for i in tagged if not set(columns[i]) <= set(ROLES)] or tagged
-    tag = next((i for i in _named(header, names.LABELS) if i in tagged), typed[-1])
+    named = [i for i in _named(header, names.LABELS) if i in tagged]
+    tag = named[0] if named else typed[-1]
     token = _token_column(columns, header, tag)
+    others = [] if named else [i for i in typed if i not in (tag, token)]
     return Layout(
         separator=separator,
         width=max(width, len(header)),
@@ -120,8 +131,27 @@ def _layout(head: Sequence[Line], separator: str) -> Layout | None:
         sentence_id=_sentence_id_column(columns[: min(token, tag)], header),
         header_line=header_line,
         has_positions=_has_positions(columns[token]),
-        has_other_tags=not header and bool(set(typed) - {tag, token}),
+        has_other_tags=bool(others),
+        rival_tags=tuple(i for i in others if _may_be_entities(columns[i])),
     )
+
+
+def _end_in_faulty_tags(columns: Sequence[Sequence[str]]) -> bool:
+    """Short tokens, beside a real tag or a few short values that keep coming back."""
+    tokens, tags = columns[0], columns[-1]
+    if len(columns) > 5 or not _mostly([len(cell) < 15 for cell in tokens]):
+        return False
+    if any(tag.startswith(("B-", "B_")) and " " not in tag for tag in tags):
+        return True
+    are_characters = _mostly([len(token) == 1 and not token.isascii() for token in tokens])
+    return are_characters and len(set(tags)) < len(tags) and all(map(str.isascii, tags))
+
+
+def _may_be_entities(cells: Sequence[str]) -> bool:
+    """Rather than chunks, such as the B-NP of CoNLL-2003, or parts of speech."""
+    tags = [parse_tag(cell) for cell in cells]
+    types = {tag[1] for tag in tags if tag}
+    return all(tags) and not types & {"NP", "VP", "PP", "NC", "n", "v"}
 
 
 def _token_column(columns: Sequence[Sequence[str]], header: Sequence[str], tag: int) -> int:

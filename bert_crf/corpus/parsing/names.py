@@ -12,40 +12,63 @@ TOKENS = (
 )
 TEXT = (
     "text", "original_text", "raw_text", "text_a", "sentence", "content", "context", "query",
-    "文本", "句子", "内容", "原文", *TOKENS, "data",
+    "文本", "句子", "内容", "原文", *TOKENS, "data", "input",
+)
+PLAIN_TEXT = ("text", "文本")  # these leave no doubt
+OTHER_TEXT = (  # these are never taken unasked, but are a reason to ask
+    "title", "headline", "body", "description", "summary", "abstract", "comment", "review",
+    "message", "question", "text_b", "标题", "正文", "描述", "摘要", "评论", "问题",
 )
 TAGS = ("ner_tags", "ner_tag", "bio_anno", "bio_tags", "bio")  # these never hold spans
+SPANS = ("entities", "spans", "entity_list", "ents", "mentions")
+GOLD = ("gold", "gold_label", "gold_tag", "true", "true_label", "true_tag", "y_true", "truth")
 LABELS = (
-    "entities", "spans", "entity_list", "ents", "mentions", *TAGS, "ner_labels", "ner",
+    *SPANS, *TAGS, "ner_labels", "ner", *GOLD,
     "labels", "label", "tags", "tag", "annotations", "实体", "标签", "标注",
 )
+PROMPT = ("instruction", "input")
+CHAT = ("messages", "conversations")
+ANSWER = ("output", "response", "completion", "target")
+COMMON_TYPES = ("PER", "LOC", "ORG", "GPE", "人名", "地名", "机构名", "组织名")
 SENTENCE_ID = ("sentence_id", "sent_id", "sentence_idx", "sentence #", "句子编号")
 
 START = (
     "start", "start_offset", "start_idx", "start_index", "start_pos", "start_position", "begin",
+    "start_char", "char_start", "span_start", "begin_offset", "from",
+    "起始位置", "开始位置", "开始",
 )
-END = ("end", "end_offset", "end_idx", "end_index", "end_pos", "end_position")
-START_AND_END = ("span", "offset", "offsets", "char_span", "pos", "position")
+END = (
+    "end", "end_offset", "end_idx", "end_index", "end_pos", "end_position",
+    "end_char", "char_end", "span_end", "stop", "to", "结束位置", "结束",
+)
+LENGTH = ("length", "len")
+ID = ("id", "uid", "uuid")
+START_AND_END = ("span", "spans", "offset", "offsets", "char_span", "pos", "position")
 TYPE = (
     "label", "labels", "label_type", "entity_type", "entity_group", "type", "tag", "category",
     "class", "kind", "实体类型", "实体类别", "类型", "类别", "标签", "分类", "词性",
 )
-QUOTE = (
-    "text", "entity", "entity_text", "entity_name", "mention", "word", "name", "value",
-    "实体", "实体名称", "实体名", "名称", "文本",
-)
+ENTITY = ("entity", "entity_text", "entity_name", "mention", "实体", "实体名称", "实体名")
+QUOTE = ("text", *ENTITY, "word", "name", "value", "名称", "文本")
 PHRASE = ("phrase", "term", "keyword", *QUOTE, "词", "词语", "词条", "短语", "术语", "关键词")
 # fmt: on
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=4096)
 def _plain(name: str) -> str:
     return re.sub(r"[\s_-]", "", name).lower()
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=4096)
 def _matching(keys: tuple[str, ...], names: tuple[str, ...]) -> Sequence[str]:
-    return [key for name in names for key in keys if _plain(str(key)) == _plain(name)]
+    ranks = _ranks(names)
+    found = [key for key in keys if _plain(str(key)) in ranks]
+    return sorted(found, key=lambda key: ranks[_plain(str(key))])
+
+
+@lru_cache(maxsize=256)
+def _ranks(names: tuple[str, ...]) -> dict[str, int]:
+    return {_plain(name): rank for rank, name in reversed(list(enumerate(names)))}
 
 
 def matching(keys: Iterable[str], names: tuple[str, ...]) -> Sequence[str]:
@@ -54,7 +77,8 @@ def matching(keys: Iterable[str], names: tuple[str, ...]) -> Sequence[str]:
 
 
 def value_of(record: Mapping[str, Any], names: tuple[str, ...]) -> Any:
-    return next((record[key] for key in matching(record, names)), None)
+    keys = _matching(tuple(record), names)
+    return record[keys[0]] if keys else None
 
 
 def is_header(cells: Sequence[str]) -> bool:

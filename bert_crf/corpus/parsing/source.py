@@ -1,5 +1,6 @@
 """A file being read: its numbered lines, and errors and notes that name a place in it."""
 
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -9,6 +10,7 @@ from pathlib import Path
 from bert_crf.core.errors import Option, UserError
 from bert_crf.corpus.notes import Notes
 from bert_crf.corpus.options import ReadOptions
+from bert_crf.corpus.parsing.begins import Begins
 from bert_crf.corpus.parsing.ends import Ends
 from bert_crf.store.guard import STANDARD_INPUT, note_read
 
@@ -16,6 +18,8 @@ from bert_crf.store.guard import STANDARD_INPUT, note_read
 MAX_LINE_LENGTH = 100_000_000
 HEAD_LINES = 300
 HEAD_CHARACTERS = 200_000
+
+_LINE_END = re.compile("\r\n?")
 
 Line = tuple[int, str]
 
@@ -28,6 +32,8 @@ class Source:
     is_standard_input: bool = False
     has_end_tags: bool = False  # so far; from then on, an entity that lacks one is a repair
     ends: Ends = field(default_factory=Ends)  # of the unquoted spans so far
+    begins: Begins = field(default_factory=Begins)  # of the tags so far
+    is_table: bool = False
 
     def __post_init__(self) -> None:
         note_read(STANDARD_INPUT if self.is_standard_input else self.path)
@@ -38,7 +44,7 @@ class Source:
 
     def at(self, path: Path) -> "Source":
         """Another file, read in the same way."""
-        return replace(self, path=path, is_standard_input=False)
+        return replace(self, path=path, is_standard_input=False, begins=Begins())
 
     def error(self, line: int, *message: str | Option) -> UserError:
         return UserError(f"{self.name}:{line}: ", *message)
@@ -46,12 +52,13 @@ class Source:
     def note(self, line: int, kind: str) -> None:
         self.notes.add(kind, f"{self.name}:{line}")
 
-    def stream(self) -> Iterator[Line]:
-        """Lines as they arrive, each with its line end, if any, as a line feed."""
+    def stream(self, newline: str | None = None) -> Iterator[Line]:
+        """Lines as they arrive. ``newline`` is ``open``'s: by default, each ends in a line feed."""
         file = sys.stdin.fileno() if self.is_standard_input else self.path
         encoding, number = self.options.encoding, 0
+        is_own = not self.is_standard_input
         try:
-            with open(file, encoding=encoding, closefd=not self.is_standard_input) as text:
+            with open(file, encoding=encoding, newline=newline, closefd=is_own) as text:
                 for number, line in enumerate(iter(partial(text.readline, MAX_LINE_LENGTH), ""), 1):
                     if len(line) == MAX_LINE_LENGTH:
                         raise self.error(number, f"a line must be under {len(line):,} characters.")
@@ -70,16 +77,31 @@ class Source:
             ) from None
         except LookupError:
             raise UserError(f"Unknown encoding {encoding!r}. Try utf-8 or gb18030.") from None
+        except PermissionError as error:  # which Windows also says of a file that Excel holds
+            advice = "Check that it is a file, and close any program that has it open."
+            raise UserError(f"{self.name}: {error.strerror}. {advice}") from None
         except OSError as error:
             raise UserError(f"{self.name}: {error.strerror}. Check the path.") from None
 
-    def lines(self) -> Iterable[Line]:
+    def lines(self, *, keep_ends: bool = False) -> Iterable[Line]:
         """The same lines from the start, as often as asked."""
-        return self.stream() if self.path.is_file() else self._piped_lines
+        if self.path.is_file():
+            return self.stream("" if keep_ends else None)
+        if keep_ends:
+            return self._piped_lines
+        return ((number, _LINE_END.sub("\n", line)) for number, line in self._piped_lines)
 
     @cached_property
     def _piped_lines(self) -> list[Line]:
-        return list(self.stream())
+        return list(self.stream(""))
+
+    def plain_lines(self) -> Iterator[Line]:
+        """Lines as they arrive, without their ends. As for ``wc``, a lone CR ends none."""
+        for number, line in self.stream("\n"):
+            if number == 1 and "\r" in line and not line.endswith("\n"):  # an old Mac's file
+                yield from enumerate(line.removesuffix("\r").split("\r"), 1)
+            else:
+                yield number, line.rstrip("\r\n")
 
     @cached_property
     def head(self) -> list[Line]:

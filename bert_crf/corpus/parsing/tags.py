@@ -53,11 +53,25 @@ def tagged_example(
             lines[0], f"{len(tokens)} tokens but {len(tags)} tags. Give each token one tag."
         )
     text, starts = join_tokens(tokens)
+    entities = list(_entities(tags, source, lines))
+    source.begins.add(entities, lines[0])
     spans = [
         Span(starts[first], starts[last] + len(tokens[last]), label)
-        for first, last, label in _entities(tags, source, lines)
+        for first, last, label in entities
     ]
     return Example(text, tuple(spans), source.name, lines[0])
+
+
+def refuse_begins_only(source: Source) -> None:
+    """For a file that has been read to its end."""
+    suspect = source.begins.first_suspect()
+    if suspect and not source.has_end_tags:
+        line, label = suspect
+        raise source.error(
+            line,
+            f"every token of a name seems to be tagged {shown(f'B-{label}')}, which makes each an "
+            "entity. Tag those after the first I-, or tag entities of one token S-.",
+        )
 
 
 def _entities(

@@ -32,6 +32,11 @@ def _needs_space(left: str, right: str, is_chinese: bool) -> bool:
     return bool(left[-1:].strip() and right[:1].strip())
 
 
+def is_inside_word(text: str, cut: int) -> bool:
+    """Whether a cut at this offset parts two Latin letters or digits."""
+    return cut > 0 and _LATIN_PAIR.match(text, cut - 1) is not None
+
+
 def split_text(text: str, count: int) -> Sequence[str]:
     """The tokens of a text that has ``count`` tags: its characters, or its separated words."""
     if "\x02" in text:  # PaddleNLP's separator

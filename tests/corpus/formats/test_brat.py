@@ -1,6 +1,7 @@
 import pytest
 
 from bert_crf import UserError
+from bert_crf.corpus import Format, ReadOptions, read_texts
 
 
 @pytest.mark.parametrize("source", ["docs", "docs/1.txt", "docs/1.ann"])
@@ -32,3 +33,9 @@ def test_a_broken_entity_is_named(save, marked, line):
     save("沪", "1.txt")
     with pytest.raises(UserError, match=r"^1\.ann:2: "):
         marked(save(f"T1\tLOC 0 1\t沪\n{line}\n", "1.ann"))
+
+
+def test_every_document_is_a_text_to_tag(save):
+    save("沪", "1.txt"), save("T1\tLOC 0 1\t沪", "1.ann"), save("京", "2.TXT")
+    folder = save("旧", ".ipynb_checkpoints/1.txt").parent.parent
+    assert [record.text for record in read_texts(folder, ReadOptions(Format.BRAT))] == ["沪", "京"]

@@ -15,6 +15,8 @@ LAYOUTS = {
     "part of speech last": "去 O v\n北 B-LOC ns\n京 I-LOC ns\n\n沪 B-LOC j\n",
     "word marks last": "去 O S\n北 B-LOC B\n京 I-LOC E\n\n沪 B-LOC S\n",
     "title and remarks": "语料\n字,标签,备注\n去,O\n北,B-LOC,好\n京,I-LOC\n,,好\n沪,B-LOC\n",
+    "predictions first": "word,pred,true\n去,O,O\n北京,O,B-LOC\n,,\n沪,B-PER,B-LOC\n",
+    "equal tag columns": "去 O O\n北京 B-LOC B-LOC\n\n沪 B-LOC B-LOC\n",
     "sentence ids": "sentence_id,words,labels\n0,去,O\n0,北京,B-LOC\n1,沪,B-LOC\n",
     "id on the first row": "Sentence #,Word,Tag\nS 1,去,O\n,北京,B-LOC\nS 2,沪,B-LOC\n",
     "unnamed sentence ids": "7 去 O\n7 北 B-LOC\n7 京 I-LOC\n8 沪 B-LOC\n",
@@ -44,7 +46,7 @@ def test_tokens_that_look_like_syntax(read, content, text):
 
 
 def test_choice_between_tag_columns_is_reported(read, notes):
-    assert read("沪 O B-LOC\n好 B-PER O\n") == ["[沪|LOC]好"]
+    assert read("沪 B-NP B-LOC\n好 B-VP O\n") == ["[沪|LOC]好"]
     assert "several tag columns" in notes.summary()[0]
 
 
@@ -52,3 +54,22 @@ def test_choice_between_tag_columns_is_reported(read, notes):
 def test_a_broken_line_is_named(read, line):
     with pytest.raises(UserError, match=r"^a\.txt:4: "):
         read(f"去 O\n了 O\n北 B-LOC\n{line}\n了 O\n")
+
+
+def test_unnamed_tag_columns_are_refused_where_they_first_differ(read):
+    with pytest.raises(UserError, match=r"^a\.txt:401: columns 2 and 3"):
+        read("好 O O\n" * 400 + "沪 B-LOC O\n")
+
+
+@pytest.mark.parametrize("content", ["去,0\n了,0\n苏,1\n州,2\n", "苏 LOC\n州 LOC\n沪 LOC\n好 O\n"])
+def test_columns_of_faulty_tags_do_not_pass_for_plain_text(read, content):
+    with pytest.raises(UserError, match=r"^a\.txt:1: .* is not a tag"):
+        read(content)
+
+
+def test_a_begin_tag_on_every_character_is_refused(read):
+    content = "林 B-PER\n岚 B-PER\n去 O\n苏 B-LOC\n州 B-LOC\n"
+    with pytest.raises(UserError, match=r"^a\.txt:1: every token .*'B-PER'"):
+        read(content)
+    assert read(content.replace("B-", "S-")) == ["[林|PER][岚|PER]去[苏|LOC][州|LOC]"]
+    assert read("中 B-LOC\n美 B-LOC\n\n" * 9 + "北 B-LOC\n京 I-LOC\n")[0] == "[中|LOC][美|LOC]"

@@ -1,7 +1,7 @@
 import pytest
 
 from bert_crf import UserError
-from bert_crf.corpus import UnlabelledError
+from bert_crf.corpus import Format, ReadOptions, UnlabelledError, read_texts
 
 TABLES = {
     "header": "id,text,BIO_anno,class\n1,去北京,O B-LOC I-LOC,0\n",
@@ -12,6 +12,11 @@ TABLES = {
     "PaddleNLP": "text_a\tlabel\n去\x02北\x02京\tO\x02LOC-B\x02LOC-I\n",
     "pandas": ",tokens,ner_tags\n0,\"['去', '北京']\",\"['O', 'B-LOC']\"\n",
     "tuples": "text,entities\n去北京,\"[(1, 3, 'LOC')]\"\n",
+    "NumPy": "tokens,ner_tags\n\"['去'\n '北京']\",['O' 'B-LOC']\n",
+    "NumPy scalars": "text,entities\n去北京,\"[(np.int64(1), np.int64(3), np.str_('LOC'))]\"\n",
+    "NumPy arrays": "text,entities\n去北京,\"[array([1, 3, 'LOC'], dtype=object)]\"\n",
+    "unknown label column": "text,结果\n去北京,\"{'LOC': ['北京']}\"\n",
+    "a row for each entity": "文本,实体,类型\n去北京,北京,LOC\n",
     "Label Studio": 'label,text\n"[{""start"": 1, ""end"": 3, ""labels"": [""LOC""]}]",去北京\n',
 }
 
@@ -48,3 +53,28 @@ def test_a_table_without_a_tag_column_is_unlabelled(read):
 def test_a_broken_table_is_named(read, content, message):
     with pytest.raises(UserError, match=message):
         read(content)
+
+
+def test_rows_of_single_entities_are_gathered_by_text(read):
+    content = "text,start,end,label\n林岚在沪,0,2,PER\n,3,4,LOC\n好,,,\n林岚在沪,2,3,X\n"
+    assert read(content) == ["[林岚|PER][在|X][沪|LOC]", "好"]
+
+
+@pytest.mark.parametrize(
+    ("header", "listed"),
+    [
+        ("sku,title,content", "'title', 'content'"),
+        ("sku,卖点,内容", "'卖点', '内容'"),
+        ("甲,乙,丙", "'丙'"),
+    ],
+)
+def test_the_text_column_is_asked_for_and_never_guessed(save, header, listed):
+    path = save(f"{header}\n7,苏州产的真丝围巾特价,好\n")
+    with pytest.raises(UserError, match=f"{listed}. Choose one with --text-column"):
+        list(read_texts(path, ReadOptions(Format.CSV)))
+    [record] = read_texts(path, ReadOptions(Format.CSV, text_column=header.split(",")[1]))
+    assert record.text == "苏州产的真丝围巾特价"
+
+
+def test_a_named_text_column_beside_tags(read):
+    assert read("甲,乙,丙\n好的,去沪,O B-LOC\n", text_column="乙") == ["去[沪|LOC]"]
