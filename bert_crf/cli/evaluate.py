@@ -10,7 +10,13 @@ from typing import Annotated, Any
 import typer
 
 from bert_crf.cli.model_options import PrecisionOption
-from bert_crf.cli.options import EncodingOption, FormatOption, OffsetsOption, SplitOption
+from bert_crf.cli.options import (
+    EncodingOption,
+    FormatOption,
+    OffsetsOption,
+    SplitOption,
+    TextColumnOption,
+)
 from bert_crf.cli.suffixes import format_named_by
 from bert_crf.core.errors import UserError
 from bert_crf.core.spans import Example, Span
@@ -41,13 +47,14 @@ def evaluate(
     encoding: EncodingOption = "utf-8",
     offsets: OffsetsOption = None,
     split: SplitOption = None,
+    text_column: TextColumnOption = None,
     precision: PrecisionOption = "auto",
 ) -> None:
     """Score a model, or another tool's predictions, and sort the errors."""
     from bert_crf.evaluation.analysis import analyse
     from bert_crf.pages.html import write_report
 
-    options = ReadOptions(format, encoding, offsets, split=split)
+    options = ReadOptions(format, encoding, offsets, split=split, text_column=text_column)
     gold = list(read_examples(file, options))
     training = None
     if train:

@@ -19,8 +19,8 @@ from bert_crf.cli.model_options import (
     PrecisionOption,
     open_tagger,
 )
-from bert_crf.cli.options import EncodingOption, FormatOption, OutputOption
-from bert_crf.cli.suffixes import format_named_by
+from bert_crf.cli.options import EncodingOption, FormatOption, OutputOption, TextColumnOption
+from bert_crf.cli.suffixes import format_named_by, refuse_column_of_lines
 from bert_crf.core.errors import UserError
 from bert_crf.corpus import (
     OutputFormat,
@@ -53,6 +53,7 @@ def predict(
     force_dictionary: ForceDictionaryOption = False,
     format: FormatOption = None,
     encoding: EncodingOption = "utf-8",
+    text_column: TextColumnOption = None,
     precision: PrecisionOption = "auto",
 ) -> None:
     """Tag text, and write one result for each line, in order."""
@@ -60,7 +61,10 @@ def predict(
     from bert_crf.tagger import chunks
 
     to = to or _usual_format(output)
-    for file in files or ():
+    options = ReadOptions(format, encoding, text_column=text_column)
+    files = files or [Path("-")]
+    for file in files:
+        refuse_column_of_lines(file, options)
         if not file.exists() and str(file) != "-":
             raise UserError(f"{file}: no such file. Check the path, or pipe the text in.")
         note_read(file)  # now, and not after the files before it have been tagged
@@ -77,8 +81,7 @@ def predict(
         found = tagger.predict([record.text for record in chunk], min_score=min_score)
         return [replace(record, spans=spans) for record, spans in zip(chunk, found, strict=True)]
 
-    options = ReadOptions(format, encoding)
-    paths = [None if str(file) == "-" else file for file in files or [Path("-")]]
+    paths = [None if str(file) == "-" else file for file in files]
     records = chain.from_iterable(read_texts(path, options) for path in paths)
     batches = as_they_arrive(records) if None in paths else chunks(records, attrgetter("text"))
     tagged = shared_between_processes(tag, batches) if is_shared else map(tag, batches)

@@ -17,8 +17,9 @@ from bert_crf.cli.options import (
     OffsetsOption,
     OutputOption,
     SplitOption,
+    TextColumnOption,
 )
-from bert_crf.cli.suffixes import format_named_by
+from bert_crf.cli.suffixes import format_named_by, refuse_column_of_lines
 from bert_crf.core.errors import UserError
 from bert_crf.core.spans import Example
 from bert_crf.corpus import (
@@ -64,13 +65,14 @@ def review(
     encoding: EncodingOption = "utf-8",
     offsets: OffsetsOption = None,
     split: SplitOption = None,
+    text_column: TextColumnOption = None,
     precision: PrecisionOption = "auto",
 ) -> None:
     """Rank likely labelling errors, or choose which unlabelled texts to label next."""
     from bert_crf.tagger import Tagger
 
     to = to or format_named_by(output, get_args(To))
-    options = ReadOptions(format, encoding, offsets, split=split)
+    options = ReadOptions(format, encoding, offsets, split=split, text_column=text_column)
     examples = [] if unlabelled else _examples(file, options)
     if folds and len(examples) < folds:
         raise UserError(f"{file}:1: --folds {folds} needs at least that many labelled texts.")
@@ -94,6 +96,7 @@ def _examples(file: str, options: ReadOptions) -> list[Example]:
 def _texts(file: Path, options: ReadOptions, *, detect: bool) -> list[Record]:
     if detect and not options.format:  # or else a JSON or CSV file's syntax would pass for text
         options = replace(options, format=detect_format(Source(file, options, Notes())))
+    refuse_column_of_lines(file, options)
     if records := list(read_texts(file, options)):
         return records
     raise UserError(f"{file}:1: found no text.")

@@ -1,10 +1,11 @@
-"""The format that an output file's name asks for."""
+"""The format that a file's name asks for."""
 
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeVar
 
 from bert_crf.core.errors import UserError
+from bert_crf.corpus import ReadOptions
 
 F = TypeVar("F", bound=str)
 
@@ -25,3 +26,9 @@ def format_named_by(output: Path | None, offered: Sequence[F]) -> F:
     raise UserError(
         f"{output}: this command cannot write {suffix} files. End the name in {', '.join(usable)}."
     )
+
+
+def refuse_column_of_lines(file: Path, options: ReadOptions) -> None:
+    """Texts to tag are plain lines unless the name or a format says otherwise."""
+    if options.text_column and not options.format and file.suffix.lower() != ".jsonl":
+        raise UserError(f"{file}: --text-column needs a format too, such as --format csv.")

@@ -74,3 +74,11 @@ def test_dictionaries_add_up(predict, tmp_path):
     words = ["--dictionary", tmp_path / "a.tsv", "--dictionary", tmp_path / "b.tsv"]
     entities = json.loads(predict("很好在今天", *words))["entities"]
     assert [(e["text"], e["label"]) for e in entities] == [("很好", "PER"), ("今天", "ORG")]
+
+
+def test_the_text_column_can_be_named(predict):
+    table, words = "title,content\n去杭州,很好\n", ["--text-column", "title"]
+    record = json.loads(predict(table, *words, "--format", "csv", name="in.csv"))
+    assert (record["text"], record["content"]) == ("去杭州", "很好")
+    with pytest.raises(UserError, match="needs a format"):
+        predict(table, *words, name="in.csv")

@@ -3,6 +3,7 @@
 import gc
 import json
 import os
+import shutil
 
 import pytest
 from hypothesis import given
@@ -147,6 +148,21 @@ def test_held_out_is_found_again_when_the_source_declared_types(run, output, tmp
     words = ["evaluate", "--model", output, path, "--held-out", "--json", "--precision=float32"]
     result = CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
     assert json.loads(result.stdout)["types"] == dev["types"]
+
+
+def test_review_keeps_the_types_that_the_training_file_declared(run, output, tmp_path, monkeypatch):
+    path = toy.save_corpus(tmp_path / "a.jsonl", only("PER", toy.sentences(30, 1)))
+    run(f"data.train={{path: {path}, types: [PER]}}", "train.max_steps=1")
+    declared = []
+
+    def train(settings):
+        declared.append(settings["data"]["train"]["types"])
+        shutil.copytree(output, settings["output_dir"])
+
+    monkeypatch.setattr("bert_crf.training.folds.train", train)
+    words = ["review", "--model", str(output), str(path), "--folds", "2"]
+    assert CliRunner().invoke(app, words, catch_exceptions=False).exit_code == 0
+    assert declared == [["PER"], ["PER"]]
 
 
 def test_folds_of_a_student_point_to_its_teacher(tmp_path):
