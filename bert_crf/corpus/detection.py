@@ -11,7 +11,7 @@ from bert_crf.corpus.formats.slash import looks_slashed
 from bert_crf.corpus.formats.tables import find_table
 from bert_crf.corpus.options import Format
 from bert_crf.corpus.parsing.json_values import looks_like_json
-from bert_crf.corpus.parsing.layout import find_layout
+from bert_crf.corpus.parsing.layout_finding import find_layout
 from bert_crf.corpus.parsing.source import Source
 
 

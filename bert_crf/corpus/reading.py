@@ -10,17 +10,18 @@ from bert_crf.core.spans import Example, Span
 from bert_crf.corpus.detection import detect_format, resolve_folder
 from bert_crf.corpus.formats.brat import documents, read_brat, text_of
 from bert_crf.corpus.formats.columns import read_columns
+from bert_crf.corpus.formats.entries import Entry, Fields
 from bert_crf.corpus.formats.hub import dataset_records, is_hub_id, load_dataset
 from bert_crf.corpus.formats.inline import read_inline
 from bert_crf.corpus.formats.parallel import read_parallel
-from bert_crf.corpus.formats.records import Entry, Fields, read_entries, text_and_fields
+from bert_crf.corpus.formats.records import read_entries, text_and_fields
 from bert_crf.corpus.formats.slash import read_slashed
 from bert_crf.corpus.formats.tables import table_records
 from bert_crf.corpus.notes import Notes
 from bert_crf.corpus.options import Format, ReadOptions
 from bert_crf.corpus.parsing.cleaning import Cleaner, check_text, cleaned
 from bert_crf.corpus.parsing.json_values import json_records
-from bert_crf.corpus.parsing.signs import refuse_unread_labels
+from bert_crf.corpus.parsing.signs import refuse_unread_lines
 from bert_crf.corpus.parsing.source import Source
 from bert_crf.corpus.parsing.tags import refuse_begins_only
 from bert_crf.corpus.writers import Record
@@ -128,7 +129,7 @@ def _entries(
         file, family = _identify(source, options, notes)
         family = family or detect_format(file)
         if family is None:
-            refuse_unread_labels(file)
+            refuse_unread_lines(file)
         elif family in _RECORD_READERS:
             entries = read_entries(_RECORD_READERS[family](file), file)
         else:

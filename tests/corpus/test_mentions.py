@@ -61,6 +61,7 @@ def test_types_may_bear_the_names_of_fields(read):
     ("answer", "expected"),
     [
         ("{}", "去沪"),
+        ('{"X": "去", "X": ["沪"]}', "[去|X][沪|X]"),
         ("无。", "去沪"),
         ("去<LOC>沪</LOC>", "去[沪|LOC]"),
         ("去[沪/LOC]", "去[沪|LOC]"),

@@ -5,7 +5,8 @@ from functools import lru_cache
 
 from bert_crf.core.errors import UserError
 from bert_crf.core.spans import MAX_TEXT_LENGTH, Example
-from bert_crf.corpus.parsing.layout import Layout, find_layout
+from bert_crf.corpus.parsing.layout import Layout
+from bert_crf.corpus.parsing.layout_finding import find_layout
 from bert_crf.corpus.parsing.source import Source
 from bert_crf.corpus.parsing.tags import tagged_example
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from bert_crf.core.spans import Example
 from bert_crf.corpus.parsing.markup import Style, find_style, unmark
-from bert_crf.corpus.parsing.source import Line, Source
+from bert_crf.corpus.parsing.source import Line, Source, is_fence
 
 
 def looks_inline(head: Sequence[Line]) -> bool:
@@ -14,10 +14,10 @@ def looks_inline(head: Sequence[Line]) -> bool:
 def read_inline(source: Source) -> Iterator[Example]:
     style = find_style([line for _, line in source.head]) or _any_style(source)
     for number, line in source.lines():
-        if not line.strip():
+        if not line.strip() or is_fence(line):
             continue
         try:
-            text, spans = unmark(line.rstrip("\n"), style)
+            text, spans = unmark(line.strip(), style)
         except ValueError as error:
             raise source.error(number, str(error)) from None
         yield Example(text, tuple(spans), source.name, number)

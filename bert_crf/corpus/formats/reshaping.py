@@ -20,11 +20,12 @@ def with_answer_read(record: Fields, source: Source, line: int) -> Fields:
     """An instruction record or a chat, with the model's answer as its ``entities``."""
     for key in names.matching(record, names.CHAT):
         record = _chat_as_instruction(record, key, source, line)
-    if not names.matching(record, names.PROMPT) or names.matching(record, names.LABELS):
-        return record
     keys = [key for key in names.matching(record, names.ANSWER) if record[key] not in (None, "")]
-    if not keys:
+    if not keys or names.matching(record, names.LABELS):
         return record
+    if not names.matching(record, names.PROMPT):  # so only its shape can show that it holds labels
+        labels = answer_in(str(record[keys[0]])) if isinstance(record[keys[0]], str) else ""
+        return record if isinstance(labels, str) else {**record, keys[0]: labels}
     if not any(record[key] for key in names.matching(record, names.TEXT)):
         raise source.error(line, 'the text cannot be told from the instruction. Put it in "input".')
     answer = record[keys[0]]

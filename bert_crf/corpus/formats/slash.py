@@ -15,9 +15,12 @@ OUTSIDE = ("o", "O")
 
 _TAG = re.compile(r"[^\W\d][\w.-]*|\?")
 _FINAL_TAG = re.compile(r"/([^\s/]+)(?!\S)")
+_TAG_BEFORE_WORD = re.compile("/[a-z]{1,3}[\u4e00-\u9fff，。]")
 
 
 def looks_slashed(head: Sequence[Line]) -> bool:
+    if all(len(_TAG_BEFORE_WORD.findall(line)) > len(line.split()) for _, line in head):
+        return False  # with no spaces, nothing says where a tag ends
     items = [item.rpartition("/") for _, line in head for item in line.split()]
     tags = [tag.partition("]")[0] for word, _, tag in items if word and "//" not in word]
     return sum(_TAG.fullmatch(tag) is not None for tag in tags) > 0.7 * len(items)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from bert_crf.corpus.parsing import names
 from bert_crf.corpus.parsing.cells import CsvError, cells_of, row_reader
 from bert_crf.corpus.parsing.literals import decoded
-from bert_crf.corpus.parsing.source import Line, Source
+from bert_crf.corpus.parsing.source import Line, Source, is_fence
 from bert_crf.corpus.parsing.tags import parse_tag, split_tags
 from bert_crf.corpus.parsing.text_fields import ask_for_text
 
@@ -37,7 +37,7 @@ def _table(head: Sequence[Line], delimiter: str, text_column: str | None) -> Tab
     number, first = rows[0]
     if len(tagged) * 2 < len(rows):
         return _table_without_labels(rows, delimiter)
-    if any(parse_tag(tag) for cell in first for tag in split_tags(cell)):
+    if any(parse_tag(tag) for cell in first for tag in _tags_in(cell)):
         number, first = 0, []  # it is data, not a header with names that we do not know
     return Table(delimiter, _columns_by_content(tagged, first), number, True)
 
@@ -64,8 +64,12 @@ def _columns_by_content(rows: list[list[str]], header: list[str]) -> list[str]:
     return [roles.get(i, f"column {i + 1}") for i in range(len(columns))]
 
 
+def _tags_in(cell: str) -> list[str]:
+    return [tag.strip("[]'\"") for tag in split_tags(cell[:2000])]
+
+
 def _is_tag_list(cell: str) -> bool:
-    tags = [tag.strip("[]'\"") for tag in split_tags(cell[:2000])]
+    tags = _tags_in(cell)
     return len(tags) > 1 and sum(parse_tag(tag) is not None for tag in tags) > 0.7 * len(tags)
 
 
@@ -87,7 +91,7 @@ def table_records(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
             raise source.error(table.header_line, f"two columns are called {name!r}. Rename one.")
     texts = names.matching(columns, names.TEXT)
     for number, row in _rows(source, table):
-        if not "".join(row).strip() or row == columns:
+        if not "".join(row).strip() or row == columns or is_fence("".join(row)):
             continue
         if "".join(row[len(columns) :]).strip():
             raise source.error(
@@ -96,7 +100,10 @@ def table_records(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
                 f"Put quotes around a cell that contains {table.delimiter!r}.",
             )
         cells = dict(zip(columns, row + [""] * (len(columns) - len(row)), strict=False))
-        yield number, cells | {name: _text_or_tokens(cells[name]) for name in texts}
+        tokens = {name: _text_or_tokens(cells[name]) for name in texts}
+        if any(isinstance(value, list) and ... in value for value in tokens.values()):
+            raise source.error(number, "NumPy cut this list short. Save it with to_json instead.")
+        yield number, cells | tokens
 
 
 def _rows(source: Source, table: Table) -> Iterator[tuple[int, list[str]]]:
@@ -105,7 +112,8 @@ def _rows(source: Source, table: Table) -> Iterator[tuple[int, list[str]]]:
         for number, line in enumerate(lines, table.header_line + 1):
             yield number, line.rstrip("\r\n").split("\t")
         return
-    reader = row_reader(lines, table.delimiter)
+    header = dict(source.head).get(table.header_line, "")
+    reader = row_reader(lines, table.delimiter, is_spaced=f"{table.delimiter} " in header)
     number = table.header_line + 1
     try:
         for row in reader:

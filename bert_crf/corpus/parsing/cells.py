@@ -21,9 +21,12 @@ _csv = _private_csv_module()
 CsvError: type[Exception] = _csv.Error
 
 
-def row_reader(lines: Iterable[str], delimiter: str) -> Any:
-    """A ``csv.reader`` that raises ``CsvError`` at a misplaced quote."""
-    return _csv.reader(lines, delimiter=delimiter, strict=True)
+def row_reader(lines: Iterable[str], delimiter: str, *, is_spaced: bool = False) -> Any:
+    """A ``csv.reader`` that raises ``CsvError`` at a misplaced quote.
+
+    In a spaced table, the spaces after a delimiter are no part of the cell.
+    """
+    return _csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=is_spaced)
 
 
 def cells_of(line: str, delimiter: str) -> list[str]:

@@ -29,7 +29,14 @@ def read_claims(labels: Any, text: str, label: str | None = None, depth: int = 0
     """``label`` is the type that ``labels`` stand under. A ValueError shows what is no span."""
     if depth > DEEPEST:
         raise not_a_span(labels)
-    if isinstance(labels, dict):
+    if isinstance(labels, dict) and (usual := usual_claim(labels)):
+        yield usual
+    elif isinstance(labels, dict) and _is_grouped_by_quote(labels):
+        for name, group in labels.items():
+            for quote, pairs in group.items():
+                for start, end in pairs:
+                    yield claim(group, start, end, name, quote)
+    elif isinstance(labels, dict):
         yield from _from_object(labels, text, label, depth)
     elif label is not None and (pair := offset_pair(labels)):
         yield claim(labels, *pair, label)
@@ -46,13 +53,7 @@ def read_claims(labels: Any, text: str, label: str | None = None, depth: int = 0
 
 
 def _from_object(value: dict[str, Any], text: str, label: str | None, depth: int) -> Found:
-    if usual := usual_claim(value):
-        yield usual
-    elif label is not None and _quotes_pairs(value):
-        for quote, pairs in value.items():
-            for start, end in pairs:
-                yield claim(value, start, end, label, quote)
-    elif _is_columns(value):
+    if _is_columns(value):
         columns = {key: cells for key, cells in value.items() if isinstance(cells, list)}
         if len(set(map(len, columns.values()))) > 1:
             raise not_a_span(value)
@@ -86,15 +87,19 @@ def _wrapper(value: dict[str, Any]) -> str | None:
     return None
 
 
-def _quotes_pairs(value: dict[str, Any]) -> bool:
-    """CLUENER's ``{"北京": [[0, 1]]}``, which stands under a type."""
-    for pairs in value.values():
-        if not isinstance(pairs, list):
+def _is_grouped_by_quote(value: dict[str, Any]) -> bool:
+    """CLUENER's ``{"LOC": {"北京": [[0, 1]]}}``."""
+    for name, group in value.items():
+        if name in names.SPANS or not isinstance(group, dict):
             return False
-        for pair in pairs:
-            if not isinstance(pair, list) or len(pair) != 2:
+        for pairs in group.values():
+            if not isinstance(pairs, list) or not all(map(_is_list_of_two, pairs)):
                 return False
     return True
+
+
+def _is_list_of_two(value: Any) -> bool:
+    return isinstance(value, list) and len(value) == 2
 
 
 def _maps_strings_to_types(value: dict[str, Any], text: str) -> bool:
@@ -135,7 +140,8 @@ def _from_row(row: Sequence[Any], text: str, label: str | None) -> Claim | Menti
         words = [label, *words]
     if not 0 < len(words) <= 2:
         raise not_a_span(row)
-    if isinstance(words[-1], str) and words[-1] not in text and str(words[0]) in text:
+    is_in_order = isinstance(start, int) and text.startswith(str(words[-1]), max(start, 0))
+    if not is_in_order and str(words[-1]) not in text and str(words[0]) in text:
         words.reverse()  # the quote came before the type
     return claim(row, start, end, *words)
 

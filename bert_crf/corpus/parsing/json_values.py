@@ -8,7 +8,7 @@ from typing import Any
 
 from bert_crf.corpus.options import Format
 from bert_crf.corpus.parsing import names
-from bert_crf.corpus.parsing.source import Line, Source, shown
+from bert_crf.corpus.parsing.source import Line, Source, is_fence, shown
 
 _OPENING = re.compile(r"""\s*(\{\s*(["'}]|$)|\[\s*([{\["\]]|$))""")
 _ARRAY_OF_RECORDS = re.compile(r'\s*\[(?!\s*")')
@@ -37,6 +37,9 @@ def json_records(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
 
 def _unwrapped(value: Any) -> list[Any]:
     """The records inside ``{"version": 1, "data": [...]}``, or else the value itself."""
+    match value:
+        case {"classes": list(), "annotations": list(pairs)}:  # spaCy's pairs, with their types
+            return [pair for pair in pairs if pair is not None]
     if not isinstance(value, dict) or names.matching(value, names.LABELS + names.CHAT):
         return [value]
     if isinstance(names.value_of(value, names.TEXT), str | dict) or _is_record_of_tokens(value):
@@ -62,6 +65,7 @@ def _is_objects(value: Any) -> bool:
 def _values(source: Source) -> Iterator[tuple[int, Any]]:
     # With the format given, nothing has read the head, so even a pipe can be followed live.
     lines = source.stream() if source.options.format else iter(source.lines())
+    lines = ((number, "\n" if is_fence(line) else line) for number, line in lines)
     number, first = next(((n, line) for n, line in lines if line.strip()), (1, ""))
     is_document = _ARRAY_OF_RECORDS.match(first) or first.rstrip().endswith(("{", "[", ","))
     if is_document and source.options.format != Format.JSONL:

@@ -1,6 +1,5 @@
 """Which field of a record holds its labels: one so named, or else one that has their shape."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,9 +11,6 @@ from bert_crf.corpus.parsing.mentions import Mention
 from bert_crf.corpus.parsing.source import Source, shown
 from bert_crf.corpus.parsing.span_fields import offset_pair
 from bert_crf.corpus.parsing.tags import parse_tag, split_tags
-
-# These can have the shape of labels, but hold something else.
-_OTHER_ANNOTATION = re.compile(r"pred|meta|relation|event|spo_|chunk|pos(_|$)|seg|token", re.I)
 
 Fields = Mapping[str, Any]
 
@@ -30,7 +26,7 @@ class LabelFields:
         """Remember fields that hold labels, so that an empty one counts as "no entities"."""
         known = names.matching(record, names.LABELS + names.TEXT)
         for key, value in record.items():
-            if key in known or key in self.learnt or _OTHER_ANNOTATION.match(str(key)):
+            if key in known or key in self.learnt or names.OTHER_ANNOTATION.match(str(key)):
                 continue
             if holds_labels(value, text):
                 self.learnt.append(key)

@@ -1,20 +1,16 @@
-"""Which column of a column file holds what, worked out from its first lines."""
+"""The layout of a column file, and one of its lines read by it."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import NamedTuple
 
 from bert_crf.core.errors import Option, UserError
-from bert_crf.corpus.parsing import names
-from bert_crf.corpus.parsing.source import Line, shown
-from bert_crf.corpus.parsing.tags import ROLES, not_a_tag, parse_tag
+from bert_crf.corpus.parsing.source import shown
+from bert_crf.corpus.parsing.tags import not_a_tag, parse_tag
 
 SEPARATORS = ("\t", ",", ";", " ", "|", "/", "，")
 # The Weibo corpus follows each character with its position in the word.
-_WITH_POSITION = re.compile(r"(.\ufffd*)(?:0|[1-9][0-9]?)")
+WITH_POSITION = re.compile(r"(.\ufffd*)(?:0|[1-9][0-9]?)")
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 
 
@@ -62,7 +58,7 @@ class Layout:
                     'first line that names the columns, such as "token gold predicted".'
                 )
         if self.has_positions:
-            if not (match := _WITH_POSITION.fullmatch(token)):
+            if not (match := WITH_POSITION.fullmatch(token)):
                 raise UserError(f"{shown(token)} lacks the position that earlier tokens end in.")
             token = match[1]
         has_id = self.sentence_id is not None and self.sentence_id < len(cells)
@@ -91,97 +87,3 @@ def _unquoted(cell: str, is_all_quoted: bool) -> str:
     if match and (is_all_quoted or set(match[1]) & {'"', *SEPARATORS}):
         cell = match[1].replace('""', '"')
     return cell.strip() or cell
-
-
-def find_layout(head: Sequence[Line], *, is_faulty: bool = False) -> Layout | None:
-    """None if this is no column file. In a faulty one, most tags may be no tags at all."""
-    short_lines = [(number, line) for number, line in head if len(line) < 1000]
-    if len(short_lines) * 2 <= len(head):
-        return None
-    return next(filter(None, (_layout(short_lines, mark, is_faulty) for mark in SEPARATORS)), None)
-
-
-def _layout(head: Sequence[Line], separator: str, is_faulty: bool) -> Layout | None:
-    if separator != " " and sum(separator in line[1:] for _, line in head) * 2 <= len(head):
-        return None
-    without_comments = [(n, line) for n, line in head if not line.startswith("# ")] or head
-    numbered = [(n, split_cells(line, separator)) for n, line in without_comments]
-    header_line, header = next(((n, r) for n, r in numbered[:10] if names.is_header(r)), (0, []))
-    rows = [row for number, row in numbered if row and number > header_line]
-    width = max(Counter(map(len, rows)).items(), key=lambda item: item[::-1], default=(0, 0))[0]
-    columns = list(zip(*(row for row in rows if len(row) == width), strict=True))
-    tagged = [i for i, cells in enumerate(columns) if _mostly([parse_tag(c) for c in cells])]
-    if is_faulty and width > 1 and _end_in_faulty_tags(columns):
-        tagged = [width - 1]
-    if width < 2 or not tagged or len(columns[0]) * 2 < len(rows):
-        return None
-    if separator == "/" and not _is_one_tag_a_line(columns):
-        return None
-    # Bare B, M, E and S beside real tags mark words, not entities.
-    typed = [i for i in tagged if not set(columns[i]) <= set(ROLES)] or tagged
-    named = [i for i in _named(header, names.LABELS) if i in tagged]
-    tag = named[0] if named else typed[-1]
-    token = _token_column(columns, header, tag)
-    others = [] if named else [i for i in typed if i not in (tag, token)]
-    return Layout(
-        separator=separator,
-        width=max(width, len(header)),
-        token=token,
-        tag=tag,
-        sentence_id=_sentence_id_column(columns[: min(token, tag)], header),
-        header_line=header_line,
-        has_positions=_has_positions(columns[token]),
-        has_other_tags=bool(others),
-        rival_tags=tuple(i for i in others if _may_be_entities(columns[i])),
-    )
-
-
-def _end_in_faulty_tags(columns: Sequence[Sequence[str]]) -> bool:
-    """Short tokens, beside a real tag or a few short values that keep coming back."""
-    tokens, tags = columns[0], columns[-1]
-    if len(columns) > 5 or not _mostly([len(cell) < 15 for cell in tokens]):
-        return False
-    if any(tag.startswith(("B-", "B_")) and " " not in tag for tag in tags):
-        return True
-    are_characters = _mostly([len(token) == 1 and not token.isascii() for token in tokens])
-    return are_characters and len(set(tags)) < len(tags) and all(map(str.isascii, tags))
-
-
-def _may_be_entities(cells: Sequence[str]) -> bool:
-    """Rather than chunks, such as the B-NP of CoNLL-2003, or parts of speech."""
-    tags = [parse_tag(cell) for cell in cells]
-    types = {tag[1] for tag in tags if tag}
-    return all(tags) and not types & {"NP", "VP", "PP", "NC", "n", "v"}
-
-
-def _token_column(columns: Sequence[Sequence[str]], header: Sequence[str], tag: int) -> int:
-    """The one so named, or else the first that is not a numbering."""
-    candidates = range(tag) or range(1, len(columns))
-    named = [i for i in _named(header, names.TOKENS + names.TEXT) if i != tag and i < len(columns)]
-    worded = [i for i in candidates if not "".join(columns[i]).isdigit()]
-    return (named or worded or candidates)[0]
-
-
-def _sentence_id_column(leading: Sequence[Sequence[str]], header: Sequence[str]) -> int | None:
-    """The one so named, or else a column before the token whose value mostly stays the same."""
-    steady = [i for i, cells in enumerate(leading) if _mostly([a == b for a, b in pairwise(cells)])]
-    return next(iter(_named(header, names.SENTENCE_ID) + steady), None)
-
-
-def _is_one_tag_a_line(columns: Sequence[Sequence[str]]) -> bool:
-    """Rather than slash-tagged sentences, short ones of which may be a single chunk."""
-    has_spaces = any(len(cell.split()) > 1 for cells in columns for cell in cells)
-    return not has_spaces and all(map(parse_tag, columns[-1])) and set(columns[-1]) != {"o"}
-
-
-def _named(header: Sequence[str], wanted: tuple[str, ...]) -> list[int]:
-    return [header.index(name) for name in names.matching(header, wanted)]
-
-
-def _mostly(values: Sequence[object]) -> bool:
-    return sum(map(bool, values)) * 2 >= len(values) > 0
-
-
-def _has_positions(tokens: Sequence[str]) -> bool:
-    matches = sum(_WITH_POSITION.fullmatch(token) is not None for token in tokens)
-    return matches >= 0.9 * len(tokens) and not "".join(tokens).isascii()

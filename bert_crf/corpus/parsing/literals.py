@@ -22,7 +22,7 @@ def decoded(value: Any) -> Any:
     if not text.startswith(("[", "{")):
         return value
     with suppress(ValueError, RecursionError):
-        return json.loads(text)
+        return json.loads(text, object_pairs_hook=_merged)
     with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
         return ast.literal_eval(_as_python(text))
     return value
@@ -43,6 +43,21 @@ def answer_in(reply: str) -> Any:
         if text and not isinstance(value, str):
             return value
     return reply
+
+
+def _merged(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A language model may repeat a type as a key, where JSON would keep only the last."""
+    merged: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in merged:
+            merged[key] = _as_list(merged[key]) + _as_list(value)
+        else:
+            merged[key] = value
+    return merged
+
+
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
 
 
 def _as_python(text: str) -> str:

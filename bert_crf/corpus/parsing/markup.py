@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from bert_crf.core.spans import Span
+from bert_crf.corpus.parsing import names
 from bert_crf.corpus.parsing.source import shown
 
 _HTML = "a|b|i|u|s|p|em|strong|span|div|font|li|td|th|h[1-6]|sub|sup|code|pre|title|doc|text"
@@ -38,14 +39,18 @@ STYLES = (
     _style(rf"\[{_UNBRACKETED}[|/#]{_CAPITALS}\]", r"[|/#][A-Z]+\]"),
     _style(rf"\[{_CAPITALS}[ :：]{_UNBRACKETED}\]", r"\[[A-Z]{2,30}[ :：]"),
 )
-MARKED_SHARE = 0.1  # of the texts; fewer are more likely an accident
+MARKED_SHARE = 0.1  # of the texts; fewer are more likely an accident, unless a type is common
 
 
 def find_style(texts: Sequence[str]) -> Style | None:
     """The style that marks most of these texts, if any marks enough."""
     counts = {style: sum(bool(style.entity.search(text)) for text in texts) for style in STYLES}
     best = max(STYLES, key=counts.__getitem__)
-    return best if counts[best] > MARKED_SHARE * len(texts) else None
+    types = {match["label"] for text in texts for match in best.entity.finditer(text)}
+    is_enough = counts[best] > MARKED_SHARE * len(texts) or names.matching(
+        types, names.COMMON_TYPES
+    )
+    return best if is_enough else None
 
 
 def unmark(marked: str, style: Style) -> tuple[str, list[Span]]:

@@ -21,7 +21,10 @@ OTHER_TEXT = (  # these are never taken unasked, but are a reason to ask
 )
 TAGS = ("ner_tags", "ner_tag", "bio_anno", "bio_tags", "bio")  # these never hold spans
 SPANS = ("entities", "spans", "entity_list", "ents", "mentions")
-GOLD = ("gold", "gold_label", "gold_tag", "true", "true_label", "true_tag", "y_true", "truth")
+GOLD = (
+    "gold", "gold_label", "gold_tag", "true", "true_label", "true_tag", "y_true", "truth",
+    "真实标签",
+)
 LABELS = (
     *SPANS, *TAGS, "ner_labels", "ner", *GOLD,
     "labels", "label", "tags", "tag", "annotations", "实体", "标签", "标注",
@@ -29,8 +32,11 @@ LABELS = (
 PROMPT = ("instruction", "input")
 CHAT = ("messages", "conversations")
 ANSWER = ("output", "response", "completion", "target")
-COMMON_TYPES = ("PER", "LOC", "ORG", "GPE", "人名", "地名", "机构名", "组织名")
+COMMON_TYPES = ("PER", "LOC", "ORG", "GPE", "人名", "地名", "机构名", "组织名", "nr", "ns", "nt")
 SENTENCE_ID = ("sentence_id", "sent_id", "sentence_idx", "sentence #", "句子编号")
+
+# These can have the shape of labels, but hold something else.
+OTHER_ANNOTATION = re.compile(r"pred|meta|relation|event|spo_|chunk|pos(_|$)|seg", re.IGNORECASE)
 
 START = (
     "start", "start_offset", "start_idx", "start_index", "start_pos", "start_position", "begin",

@@ -2,13 +2,16 @@
 
 import re
 
-# A word class and up to three letters that refine it, as in v, vn, nrfg and Ng.
-_TAG = re.compile(r"[a-z][a-z0-9]{0,3}|[A-Z]g")
+# Longer tags are listed, because a word such as "city" is a type.
+_TAG = re.compile(
+    r"[a-z]{1,2}\d?|[A-Z]g|(n[rstnihbm]|r[zy])[a-z]{1,2}|eng|v(shi|you)|pb(a|ei)|w[ky][zy]"
+    r"|u(de\d|zhe|le|guo|deng|yy|dh|ls|zhi|lian|suo)"
+)
 _NAME_TYPES = {"nr": "PER", "ns": "LOC", "nt": "ORG"}
 
 
 def is_part_of_speech(tag: str) -> bool:
-    return _TAG.fullmatch(tag) is not None and tag not in ("per", "loc", "org", "gpe", "name")
+    return _TAG.fullmatch(tag) is not None
 
 
 def name_type(tag: str) -> str | None:

@@ -1,24 +1,31 @@
 """Signs of labels in a layout that no reader takes, so that it never passes for plain text."""
 
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 from bert_crf.core.errors import Option
+from bert_crf.core.spans import Example
 from bert_crf.corpus.parsing import names
 from bert_crf.corpus.parsing.source import Source, shown
 
-_SIGN = re.compile(
-    r"(\|\|\||\t|[\[(])\s*\d{1,9}[\s,;]{1,9}\d{1,9}[\s,;'\"]{1,9}[^\W\d]"  # offsets, then a type
-    r"|(\|\|\||\t)[^\W\d]{1,30}[\s,;]{1,9}\d{1,9}[\s,;]{1,9}\d{1,9}\b(?![,.:]\d)"  # the other way
-    r"|[\t,;|]\"?\[?\{\s*[\"']"  # an object after the text
-    r"|(?<![A-Za-z0-9])[BI][-_][^\W\d]{2}"  # a tag
-    r"|(?<![A-Za-z])(PER|LOC|ORG)(?![A-Za-z])"
+_OFFSETS = r"\d{1,9}[\s,;]{1,9}\d{1,9}"
+_TYPE = "(?:{})".format("|".join(names.COMMON_TYPES))
+_SIGNS = (
+    rf"(?:\|\|\||\t|[\[(])['\"\s]{{0,9}}{_OFFSETS}[\s,;'\"]{{1,9}}[^\W\d]",  # offsets, then a type
+    rf"(?:\|\|\||\t)[^\W\d]{{1,30}}[\s,;]{{1,9}}{_OFFSETS}\b(?![,.:]\d)",  # a type, then offsets
+    r"\S[\t,;|]\"?\[?\{\s*\"",  # an object after the text
+    r"(?<!\w)[BI][-_][^\W\d]{2}",  # a tag
+    rf"(?:[^\w\u3000-\u303f\uff0c]|_){_TYPE}(?![A-Za-z])|(?<!\w){_TYPE}[:： ]",  # a common type
+    r"</(?![a-z]{1,6}\d?>)\w{1,30}>",  # the end of an element that is not HTML
 )
-SIGNED_SHARE = 0.3  # of the lines
+_SIGN = re.compile("|".join(_SIGNS))
+SIGNED_SHARE = 0.3  # of the lines or records
+LONGEST_ENTITY = 20  # for a field's value to be taken for one
 
 
-def refuse_unread_labels(source: Source) -> None:
+def refuse_unread_lines(source: Source) -> None:
     """For a file that no format was recognised in."""
     signs = []
     for number, line in source.head:
@@ -35,15 +42,39 @@ def refuse_unread_labels(source: Source) -> None:
         )
 
 
-def refuse_columns_of_types(
-    record: Mapping[str, Any], text: str, source: Source, line: int
-) -> None:
-    """For a record with no field of labels. Its other fields may be types, or anything else."""
-    for key in names.matching(record, names.COMMON_TYPES):
-        words = re.findall(r"\w+", str(record[key] or ""))
-        if words and words[0] in text:
-            raise source.error(
-                line,
-                f"{shown(key)} looks like a type, but nothing says which other fields are. Gather "
-                'them in one field called "entities", as in {"LOC": ["北京"], "PER": []}.',
-            )
+def refuse_unread_fields(head: Sequence[Example], source: Source) -> None:
+    """For the first records of a file in which no field of labels was found."""
+    signed: Counter[str] = Counter()
+    quoting: Counter[str] = Counter()
+    for example in head:
+        for key, value in example.fields.items():
+            if value and not names.OTHER_ANNOTATION.match(str(key)):
+                signed[key] += _has_sign(value, example.text)
+                quoting[key] += _quotes_text(value, example.text)
+    enough = SIGNED_SHARE * len(head)
+    suspects = [key for key, count in signed.items() if count > enough]
+    types = [key for key, count in quoting.items() if count > enough]
+    if len(types) > 1 or names.matching(types, names.COMMON_TYPES):  # one alone may be keywords
+        suspects += types
+    if suspects:
+        raise source.error(
+            head[0].line,
+            f"there seem to be labels in {', '.join(map(shown, suspects))}, in a shape that is not "
+            'recognised. Give one field called "entities", as in {"LOC": ["北京"], "PER": []}.',
+        )
+
+
+def _has_sign(value: Any, text: str) -> bool:
+    is_numbers = isinstance(value, list) and all(type(item) is int for item in value)
+    if is_numbers and len(value) == len(text) and 0 in value:  # tags, by their numbers
+        return True
+    return _SIGN.search(str(value)[:2000]) is not None or value in names.COMMON_TYPES
+
+
+def _quotes_text(value: Any, text: str) -> bool:
+    """Whether the value is, or starts with, a short piece of the text."""
+    first = value[0] if isinstance(value, list) else value
+    if not isinstance(first, str) or "".join(map(str, value)) == text:  # and not its tokens
+        return False
+    word = re.split("[,，、;；|]", first)[0].strip(" []'\"")
+    return 1 < len(word) <= LONGEST_ENTITY and not word.isdecimal() and word in text

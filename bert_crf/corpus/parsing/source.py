@@ -20,6 +20,7 @@ HEAD_LINES = 300
 HEAD_CHARACTERS = 200_000
 
 _LINE_END = re.compile("\r\n?")
+_FENCE = re.compile(r"```[A-Za-z]*\s*")
 
 Line = tuple[int, str]
 
@@ -108,12 +109,17 @@ class Source:
         """The first lines that are not blank, from which the format is recognised."""
         head, size = [], 0
         for number, line in self.lines():
-            if line.strip():
+            if line.strip() and not is_fence(line):
                 head.append((number, line[:HEAD_CHARACTERS].rstrip("\n")))
                 size += len(line)
                 if len(head) == HEAD_LINES or size > HEAD_CHARACTERS:
                     break
         return head
+
+
+def is_fence(line: str) -> bool:
+    """Whether the line is Markdown's code fence, which text copied from a chat brings along."""
+    return line.startswith("```") and _FENCE.fullmatch(line) is not None
 
 
 def shown(value: object) -> str:

@@ -61,8 +61,11 @@ def from_fields(item: Item, text: str, label: str | None) -> Iterator[Claim | Me
     for name in types if isinstance(types, list) and types else [types]:
         if pairs is None:
             yield from _mentions(item, name, quote)
-        for start, end in pairs or ():
-            yield claim(item, start, end, name, quote)._replace(counts_words=counts_words)
+        for pair in pairs or ():
+            start, end = offset_pair(pair) or pair
+            own_quote = names.value_of(pair, names.QUOTE) if isinstance(pair, dict) else None
+            found = claim(item, start, end, name, own_quote or quote)
+            yield found._replace(counts_words=counts_words)
 
 
 def _type_key(item: Item, text: str) -> str | None:
@@ -95,8 +98,8 @@ def _quote(item: Item, text: str, type_key: str | None) -> str | None:
     return None
 
 
-def _offsets(item: Item, quote: str | None) -> tuple[list[tuple[Any, Any]] | None, bool]:
-    """The item's starts and ends, or None if it states none; and whether they count words."""
+def _offsets(item: Item, quote: str | None) -> tuple[list[Any] | None, bool]:
+    """The item's pairs of offsets, or None if it states none; and whether they count words."""
     start, end = names.value_of(item, names.START), names.value_of(item, names.END)
     if start is not None and end is not None:
         return [(start, end)], False
@@ -107,11 +110,11 @@ def _offsets(item: Item, quote: str | None) -> tuple[list[tuple[Any, Any]] | Non
             return [(first, first + len(index))], True
     for key in [*names.matching(item, names.START_AND_END), *item]:
         value = item[key]
-        pairs = [offset_pair(v) for v in value] if isinstance(value, list | tuple) else [None]
-        if pair := offset_pair(value):
-            return [pair], False
-        if all(pairs) and (pairs or names.matching([key], names.START_AND_END)):
-            return [pair for pair in pairs if pair], False
+        if offset_pair(value):
+            return [value], False
+        is_named = bool(names.matching([key], names.START_AND_END))
+        if isinstance(value, list) and all(map(offset_pair, value)) and (value or is_named):
+            return value, False
     start = names.value_of(item, names.START_AND_END) if start is None else start
     length = names.value_of(item, names.LENGTH) or len(quote or "")
     if isinstance(start, int) and isinstance(length, int) and length:

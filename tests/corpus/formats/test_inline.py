@@ -39,7 +39,16 @@ def test_ordinary_markup_is_no_labels(read, line):
 
 
 @pytest.mark.parametrize(
-    "labels", ["\t1 3 LOC", '\t[[1, 3, "LOC"]]', '\t{"地名": ["北京"]}', " (北京, LOC)"]
+    "labels",
+    [
+        "\t1 3 LOC",
+        '\t[[1, 3, "LOC"]]',
+        '\t{"地名": ["北京"]}',
+        " (北京, LOC)",
+        "/ns了/u的/u地/n",
+        "_ns 了_u",
+        "【沪|地名】",
+    ],
 )
 def test_labels_in_an_unknown_layout_do_not_pass_for_plain_text(read, labels):
     with pytest.raises(UserError, match="looks like labels"):

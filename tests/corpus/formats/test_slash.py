@@ -30,6 +30,7 @@ def test_a_broken_chunk_is_named(read, line):
         ("在/p [苏州/ns 大学/n]/nt [/w 夜/Tg", "在[苏州大学|ORG][夜"),
         ("[苏州/ns 园林/n]nz 好/a", "[苏州|LOC]园林好"),
         ("林岚/nh 今天/nt 去/v 书局/ni", "[林岚|PER]今天去[书局|ORG]"),
+        ("去/v 苏州/city", "去[苏州|city]"),
         ("林岚/PER 今天/TIME 来/v", "[林岚|PER][今天|TIME]来"),
     ],
 )
