@@ -1,181 +1,230 @@
-"""Exact inference on a batch of linear chains, in NumPy: best paths and probabilities.
+"""Exact probabilities on a batch of linear chains, in NumPy.
 
 Chains lie end to end in one array, without padding. A score of minus infinity forbids a tag at
 a position, which is how labels, partial labels and dictionary entries all take effect.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-Bools = NDArray[np.bool_]
-Floats = NDArray[np.floating]
-Ints = NDArray[np.int64]
+from .arrays import Floats, Ints
+from .tags import Transitions
+from .timeline import Timeline
+from .viterbi import best_path
 
-# Any tag is within three moves of any other, so while scores spread less than this, no sum of
-# exponentials that matters can underflow in float64. Trained models spread about 25.
-SAFE_SPREAD = 100.0
-FEW_TAGS = 64
-CACHED_SUMS = 2**16  # what fits in a core's cache at once
-
-
-@dataclass(frozen=True, slots=True)
-class Transitions:
-    start: Floats  # (tags,)
-    between: Floats  # (previous, next)
-    end: Floats  # (tags,)
-
-    def scaled(self, factor: float) -> "Transitions":
-        return Transitions(self.start * factor, self.between * factor, self.end * factor)
+# While scores spread less than this, one exponential cannot underflow in float32. Nor can a
+# product that matters in float64, as any tag is within three moves of any other. Trained models
+# spread about 25.
+SAFE_SPREAD = 85.0
+FORWARD, BACKWARD = range(2)
 
 
 class Chains:
-    """The CRF's distribution over tag paths, for chains of at least one position each."""
+    """The CRF's distribution over tag paths, for chains of at least one position each.
+
+    ``temperature`` divides every score. It changes probabilities, and never the best path.
+    """
 
     def __init__(
-        self, emissions: Floats, lengths: Sequence[int] | Ints, transitions: Transitions
+        self,
+        emissions: Floats,  # (positions, tags)
+        lengths: Sequence[int] | Ints,
+        transitions: Transitions,
+        temperature: float = 1.0,
     ) -> None:
-        self.emissions = emissions.astype(np.float64, copy=False)  # (positions, tags)
-        self.lengths = np.asarray(lengths)
-        self.transitions = transitions
-        self.lasts = self.lengths.cumsum() - 1
-        self.firsts = self.lasts - self.lengths + 1
-
-        # Positions ordered by time, longest chain first: each step is then one shrinking slice.
-        chain = np.repeat(np.arange(len(self.lengths)), self.lengths)
-        time = np.arange(len(chain)) - self.firsts[chain]
-        self._chain = chain
-        self._forward = np.lexsort((-self.lengths[chain], time))
-        self._backward = (self.lasts[chain] - time)[self._forward]
-        self._widths: list[int] = np.bincount(time).tolist()
+        self.emissions = emissions.astype(np.result_type(emissions, np.float32), copy=False)
+        self.timeline = Timeline(lengths)
+        self.lengths, self.firsts = self.timeline.lengths, self.timeline.firsts
+        self._factor = 1 / temperature
+        self._transitions = transitions.scaled(self._factor)
+        self._untempered = transitions
+        self._log_partition: Floats | None = None  # every sweep finds it
 
     @cached_property
     def best_path(self) -> Ints:
         """(positions,): the most probable tags of every chain."""
-        between = self.transitions.between
-        emissions = self.emissions[self._forward]
-        best = emissions + self._sweep(emissions, self.transitions.start, _best_move(between))
-        # Going back, a chain that has not begun yet has the end as its next tag.
-        into = np.vstack([between.T, self.transitions.end])  # (next, previous)
-        following = np.full(len(self.lengths), len(between))
-        tags, stop = np.empty(len(best), np.int64), len(best)
-        for width in reversed(self._widths):
-            step = slice(stop - width, stop)
-            tags[step] = following[:width] = (best[step] + into[following[:width]]).argmax(axis=1)
-            stop -= width
-        path = np.empty_like(tags)
-        path[self._forward] = tags
-        return path
+        return best_path(self.emissions, self.timeline, self._untempered)
 
-    @cached_property
+    @property
     def log_partition(self) -> Floats:
         """(chains,): the log of the summed weight of all allowed paths."""
-        alpha, _ = self._messages
-        return np.logaddexp.reduce(alpha[self.lasts] + self.transitions.end, axis=1)
+        if self._log_partition is None:
+            for _ in self._sweep():
+                pass
+        assert self._log_partition is not None
+        return self._log_partition
 
     @cached_property
     def marginals(self) -> Floats:
         """(positions, tags): the probability of each tag at each position."""
         alpha, beta = self._messages
-        return np.exp(alpha + beta - self.log_partition[self._chain, None])
+        return np.exp(alpha + beta - self._own_log_partition[:, None])
 
     def expected_moves(self) -> Transitions:
         """How often each transition is taken on average, summed over the chains."""
         alpha, beta = self._messages
-        between = self.transitions.between
+        between = self._transitions.between
         later = np.delete(np.arange(len(alpha)), self.firsts)
         before = alpha[later - 1]
-        after = (self.emissions + beta - self.log_partition[self._chain, None])[later]
-        if self._is_moderate:
+        after = (self.emissions * self._factor + beta - self._own_log_partition[:, None])[later]
+        if isinstance(self._arithmetic, _Products):
             shift = before.max(axis=1, keepdims=True)
             # einsum, because waking a threaded BLAS costs more than this product.
             pairs = np.einsum("ni,nj->ij", np.exp(before - shift), np.exp(after + shift))
             moves = pairs * np.exp(between)
         else:
             moves = np.exp(before[:, :, None] + between + after[:, None]).sum(axis=0)
-        at_start, at_end = self.marginals[self.firsts], self.marginals[self.lasts]
+        at_start, at_end = self.marginals[self.firsts], self.marginals[self.timeline.lasts]
         return Transitions(at_start.sum(axis=0), moves, at_end.sum(axis=0))
 
     def stretch_probabilities(self, path: Ints, firsts: Ints, lasts: Ints) -> Floats:
         """The probability that the tags from each first to each last position are ``path``'s."""
-        alpha, beta = self._messages
-        gains = self.emissions[np.arange(len(path)), path]
-        gains[1:] += self.transitions.between[path[:-1], path[1:]]
+        before, after = self._messages_along(path)
+        own = self.emissions[np.arange(len(path)), path].astype(np.float64) * self._factor
+        gains = own.copy()
+        gains[1:] += self._transitions.between[path[:-1], path[1:]]
         total = gains.cumsum()
-        scores = alpha[firsts, path[firsts]] + (total[lasts] - total[firsts])
-        scores += beta[lasts, path[lasts]] - self.log_partition[self._chain[firsts]]
+        within = own[firsts] + total[lasts] - total[firsts]
+        scores = before[firsts] + within + after[lasts] - self._own_log_partition[firsts]
         return np.exp(np.minimum(scores, 0))
 
-    @cached_property
-    def _is_moderate(self) -> bool:
-        scores = (self.emissions, self.transitions.between)
-        spreads = (s.max() - s.min(where=np.isfinite(s), initial=np.inf) for s in scores)
-        return bool(sum(spreads) < SAFE_SPREAD)
+    @property
+    def _own_log_partition(self) -> Floats:
+        """(positions,): that of each position's chain."""
+        return np.repeat(self.log_partition, self.lengths)
 
     @cached_property
     def _messages(self) -> tuple[Floats, Floats]:
         """Forward scores, with each position's own emission, and backward scores, without it."""
-        moves = np.stack([self.transitions.between, self.transitions.between.T])  # (2, from, to)
-        weights = np.exp(moves - moves.max())
-        top_move = moves.max()
+        messages = np.empty((2, *self.emissions.shape))
+        offsets = np.empty((2, len(self.emissions), 1))
+        for step, incoming, offset in self._sweep():
+            messages[:, step] = incoming
+            offsets[:, step] = offset
+        alpha, beta = self._by_position(self._arithmetic.to_logs(messages) + offsets)
+        return alpha + self.emissions * self._factor, beta
 
-        def by_product(scores: Floats) -> Floats:  # (2, chains, tags)
-            shift = scores.max(axis=2, keepdims=True)
-            return np.log(np.exp(scores - shift) @ weights) + (shift + top_move)
+    def _messages_along(self, path: Ints) -> tuple[Floats, Floats]:
+        """The scores of reaching ``path``'s tag at each position, from the left and the right.
 
-        def in_log_space(scores: Floats) -> Floats:
-            return np.logaddexp.reduce(scores[..., None] + moves[:, None], axis=2)
+        Keeping one number a position, and not one a tag, is what lets a novel fit in memory.
+        """
+        tags = path[self._orders]  # (2, positions)
+        directions = np.arange(2)[:, None]
+        chains = np.arange(len(self.lengths))
+        messages, offsets = np.empty((2, 2, len(path)))
+        for step, incoming, offset in self._sweep():
+            messages[:, step] = incoming[directions, chains[: offset.shape[1]], tags[:, step]]
+            offsets[:, step] = offset[..., 0]
+        return self._by_position(self._arithmetic.to_logs(messages) + offsets)
 
-        # The backward pass is the forward pass of the reversed chains, so both run as one.
-        orders = np.stack([self._forward, self._backward])
-        edges = np.stack([self.transitions.start, self.transitions.end])[:, None]
-        step = by_product if self._is_moderate else in_log_space
+    def _by_position(self, by_time: Floats) -> tuple[Floats, Floats]:
+        forward, backward = np.empty_like(by_time)
+        forward[self.timeline.forward] = by_time[FORWARD]
+        backward[self.timeline.backward] = by_time[BACKWARD]
+        return forward, backward
+
+    def _sweep(self) -> Iterator[tuple[slice, Floats, Floats]]:
+        """Walks the chains from both ends at once: the backward pass is a reversed forward pass.
+
+        Each time step yields its slice of the timeline, the weight of reaching each tag, as
+        (2, chains, tags), and the log of what those weights were divided by, as (2, chains, 1).
+        """
+        arithmetic, count = self._arithmetic, len(self.lengths)
+        edges = np.stack([self._transitions.start, self._transitions.end])[:, None]
+        incoming = arithmetic.from_logs(edges).repeat(count, axis=1)
+        offset = np.zeros((2, count, 1))
+        at_ends = np.empty((count, len(self._transitions.end)))
+        stop = 0
+        for width in self.timeline.widths:
+            step = slice(stop, stop + width)
+            stop += width
+            yield step, incoming[:, :width], offset[:, :width]
+            emissions = self.emissions.take(self._orders[:, step], axis=0)
+            emissions *= self._factor
+            weights, divisor = arithmetic.emit(incoming[:, :width], emissions)
+            offset[:, :width] += divisor
+            at_ends[:width] = weights[FORWARD]  # a chain's last step writes last
+            incoming = arithmetic.move(weights)
+
+        ends = arithmetic.to_logs(at_ends) + self._transitions.end
+        self._log_partition = np.empty(count)
+        by_length = _log_sum_exp(ends) + offset[FORWARD, :, 0]
+        self._log_partition[self.timeline.longest_first] = by_length
+
+    @cached_property
+    def _orders(self) -> Ints:
+        return np.stack([self.timeline.forward, self.timeline.backward])
+
+    @cached_property
+    def _arithmetic(self) -> "_Products | _Logarithms":
+        between = self._transitions.between
+        moves = np.stack([between, between.T])  # (2, from, to)
+        tables = np.concatenate([self._transitions.start, between.ravel(), self._transitions.end])
+        largest_move = np.abs(tables[np.isfinite(tables)]).max()
+        if _spread(self.emissions) * self._factor + largest_move < SAFE_SPREAD:
+            return _Products(moves, float(self.emissions.max()) * self._factor)
+        return _Logarithms(moves)
+
+
+class _Products:
+    """Weights as they are, scaled to a sum of 1. A step is then one matrix product."""
+
+    def __init__(self, moves: Floats, top_emission: float) -> None:
+        self.moves = np.exp(moves)
+        self.top_emission = top_emission
+        self.ones = np.ones((moves.shape[1], 1))
+
+    def emit(self, incoming: Floats, emissions: Floats) -> tuple[Floats, Floats]:
+        emissions -= self.top_emission
+        weights = incoming * np.exp(emissions, out=emissions)
+        total = weights @ self.ones  # several times faster than a sum over so short an axis
+        weights *= 1 / total
+        return weights, np.log(total) + self.top_emission
+
+    def move(self, weights: Floats) -> Floats:
+        return weights @ self.moves
+
+    def from_logs(self, scores: Floats) -> Floats:
+        return np.exp(scores)
+
+    def to_logs(self, weights: Floats) -> Floats:
         with np.errstate(divide="ignore"):
-            incoming = self._sweep(self.emissions[orders], edges, step)
-        alpha, beta = np.empty_like(incoming)
-        alpha[self._forward], beta[self._backward] = incoming
-        alpha += self.emissions
-        return alpha, beta
-
-    def _sweep(self, emissions: Floats, first: Floats, step: Callable[[Floats], Floats]) -> Floats:
-        """The score of reaching each tag at each position, in time order."""
-        incoming = np.empty_like(emissions)  # (..., positions, tags)
-        previous, current = 0, self._widths[0]
-        incoming[..., :current, :] = first
-        for width in self._widths[1:]:
-            source = (..., slice(previous, previous + width), slice(None))
-            incoming[..., current : current + width, :] = step(incoming[source] + emissions[source])
-            previous, current = current, current + width
-        return incoming
+            return np.log(weights)
 
 
-def _best_move(between: Floats) -> Callable[[Floats], Floats]:
-    """From scores, (chains, previous), to the best score of reaching each next tag."""
+class _Logarithms:
+    """Weights as their logarithms: slow, but right for scores of any size."""
 
-    def over_all(scores: Floats, moves: Floats = between) -> Floats:
-        if len(scores) > (most := max(1, CACHED_SUMS // moves.size)):
-            blocks = (scores[first : first + most] for first in range(0, len(scores), most))
-            return np.concatenate([over_all(block, moves) for block in blocks])
-        return (scores.T[:, :, None] + moves[:, None]).max(axis=0)
+    def __init__(self, moves: Floats) -> None:
+        self.moves = moves
 
-    if len(between) <= FEW_TAGS:
-        return over_all
-    # In BIOES, half of the tags have two predecessors and the others share theirs, so three
-    # quarters of the table can be skipped.
-    is_legal = np.isfinite(between)
-    is_inner = is_legal.sum(axis=0) == 2
-    inner, outer = np.flatnonzero(is_inner), np.flatnonzero(~is_inner)
-    pairs = np.nonzero(is_legal[:, inner].T)[1].reshape(-1, 2).T  # (2, inner)
-    shared = np.flatnonzero(is_legal[:, outer].any(axis=1))
-    into_inner, into_outer = between[pairs, inner], between[np.ix_(shared, outer)]
+    def emit(self, incoming: Floats, emissions: Floats) -> tuple[Floats, Floats]:
+        return incoming + emissions, np.zeros(1)
 
-    def over_legal(scores: Floats) -> Floats:
-        best = np.empty_like(scores)
-        best[:, inner] = (scores[:, pairs] + into_inner).max(axis=1)
-        best[:, outer] = over_all(scores[:, shared], into_outer)
-        return best
+    def move(self, scores: Floats) -> Floats:
+        moved = np.full_like(scores, -np.inf)
+        for tag in range(scores.shape[2]):  # all at once would take tags times the memory
+            np.logaddexp(moved, scores[:, :, tag, None] + self.moves[:, None, tag], out=moved)
+        return moved
 
-    return over_legal
+    def from_logs(self, scores: Floats) -> Floats:
+        return scores
+
+    def to_logs(self, scores: Floats) -> Floats:
+        return scores
+
+
+def _log_sum_exp(scores: Floats) -> Floats:
+    top = scores.max(axis=1)
+    return np.log(np.exp(scores - top[:, None]).sum(axis=1)) + top
+
+
+def _spread(scores: Floats) -> float:
+    """From the lowest allowed score to the highest."""
+    lowest = scores.min()
+    if lowest == -np.inf:
+        lowest = scores.min(where=scores > -np.inf, initial=np.inf)
+    return float(scores.max() - lowest)

@@ -1,41 +1,46 @@
 """A PyTorch model as the decoder's source of emissions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 import torch
 
-from .chain import Floats, Ints
-from .decoder import Decoder
+from .arrays import Floats, Ints, ranges, starts_of
+from .batches import Placement, place_in_few_groups
+from .decoder import Decoder, Emit
 from .model import BertCrfModel
-from .packing import fill_rows
+from .packing import Windows, fill_rows
 from .tokens import TextEncoder
 
 
-def plain_decoder(model: BertCrfModel, text_encoder: TextEncoder, budget: int = 2048) -> Decoder:
-    """Runs ``model`` as it is, on ``budget`` tokens at a time."""
-    device = model.device
+def decoder_of(model: BertCrfModel, text_encoder: TextEncoder, emit: Emit) -> Decoder:
+    config, crf = model.config, model.crf
+    return Decoder(
+        text_encoder, crf.tag_set, crf.tables(), emit, config.window, config.crf_temperature
+    )
+
+
+@dataclass(frozen=True)
+class RowByRow:
+    """Runs the model on a single row at a time, with sequences of like length together."""
+
+    model: BertCrfModel
+    row_tokens: int = 2048
+    place: Callable[[Ints], Placement] = place_in_few_groups
+
+    def __call__(self, windows: Windows) -> Callable[[], Floats]:
+        return lambda: self._emissions(windows)
 
     @torch.inference_mode()
-    def emit(sequences: Sequence[Ints]) -> list[Floats]:
-        lengths = [len(sequence) for sequence in sequences]
-        # One block for all results: small ones kept between the rows would fragment the heap.
-        block = np.empty((sum(lengths), model.crf.num_tags), np.float32)
-        emissions: list[Floats] = np.split(block, np.cumsum(lengths)[:-1])
-        for row in fill_rows(np.argsort(lengths, kind="stable").tolist(), lengths, budget):
-            input_ids = torch.from_numpy(np.concatenate([sequences[index] for index in row]))
-            sizes = [lengths[index] for index in row]
-            scores = model(input_ids.to(device), sizes).cpu()
-            for index, own in zip(row, scores.split(sizes), strict=True):
-                emissions[index][:] = own.numpy()
-        return emissions
-
-    config = model.config
-    return Decoder(
-        text_encoder,
-        model.crf.tag_set,
-        model.crf.tables(),
-        emit,
-        config.window,
-        config.crf_temperature,
-    )
+    def _emissions(self, windows: Windows) -> Floats:
+        lengths, firsts = windows.lengths, starts_of(windows.lengths)
+        device, tags = self.model.device, self.model.classifier.out_features
+        emissions = np.empty((windows.token_count + 1, tags), np.float32)
+        shortest_first = np.argsort(lengths, kind="stable").tolist()
+        for row in fill_rows(shortest_first, lengths.tolist(), self.row_tokens):
+            slots = ranges(firsts[row], lengths[row])
+            batch = self.place(lengths[row]).batch(windows.ids[slots])
+            scores = self.model(batch.to(device))
+            emissions[windows.tokens[slots]] = scores[0].cpu().numpy()
+        return emissions[:-1]

@@ -1,6 +1,5 @@
 """The network: an encoder, an optional BiLSTM, a linear layer and a CRF."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -8,7 +7,8 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_sequence, unpack_sequence
 from transformers import AutoConfig, AutoModel, PreTrainedConfig, PreTrainedModel, initialization
 
-from .attention import encode_row, use_packed_attention
+from .attention import encode, is_packed, use_packed_attention
+from .batches import Batch
 from .crf import ConstrainedCRF
 from .tags import TagSet
 from .versions import FORMAT_VERSION, MODEL_TYPE
@@ -62,14 +62,21 @@ class BertCrfModel(PreTrainedModel):
         self.crf = ConstrainedCRF(tag_set)
         self.post_init()
 
-    def forward(self, input_ids: Tensor, lengths: Sequence[int]) -> Tensor:
-        """Emissions, (tokens, tags), of sequences that lie end to end in ``input_ids``."""
-        states = self.dropout(encode_row(self.encoder, input_ids, lengths)).float()
+    @property
+    def takes_fixed_rows(self) -> bool:
+        """Whether several sequences may share a row, parted only by their positions."""
+        return is_packed(self.encoder) and self.lstm is None
+
+    def forward(self, batch: Batch) -> Tensor:
+        """Emissions, (rows, width, tags)."""
+        states = self.dropout(encode(self.encoder, batch)).float()
         # Half precision here would round away the differences that the CRF weighs.
         with torch.autocast(states.device.type, enabled=False):
             if self.lstm:
-                packed = pack_sequence(list(states.split(list(lengths))), enforce_sorted=False)
-                states = self.dropout(torch.cat(unpack_sequence(self.lstm(packed)[0])))
+                assert batch.groups, "a BiLSTM takes a single row"
+                sequences = list(states[0].split(batch.groups.lengths))
+                packed, _ = self.lstm(pack_sequence(sequences, enforce_sorted=False))
+                states = self.dropout(torch.cat(unpack_sequence(packed)))[None]
             return self.classifier(states)
 
     def _init_weights(self, module: nn.Module) -> None:

@@ -9,7 +9,7 @@ import torch
 from transformers import Pipeline
 from transformers.utils import cached_file
 
-from .inference import plain_decoder
+from .inference import RowByRow, decoder_of
 from .model import BertCrfConfig, BertCrfModel
 from .spans import Entity
 from .tokens import TextEncoder
@@ -31,7 +31,9 @@ class EntityModel(BertCrfModel):
         # AutoModel has already pinned ``revision`` to the commit that the weights come from.
         place = {key: options[key] for key in WHERE_FROM if key in options}
         text_encoder = TextEncoder.load(Path(cached_file(name, "tokenizer.json", **place)).parent)
-        loaded = super().from_pretrained(name, *args, **options | {"dtype": torch.float32})
+        # With kernels, transformers would fetch and run native code from the Hub on a GPU.
+        options |= {"dtype": torch.float32, "use_kernels": False}
+        loaded = super().from_pretrained(name, *args, **options)
         (loaded[0] if options.get("output_loading_info") else loaded).text_encoder = text_encoder
         return loaded
 
@@ -42,7 +44,7 @@ class EntityModel(BertCrfModel):
 
     def predict(self, texts: str | Iterable[str]) -> list[Entity] | list[list[Entity]]:
         """The entities of one text, or of each of several."""
-        decoder = plain_decoder(self.eval(), self.text_encoder)
+        decoder = decoder_of(self, self.text_encoder, RowByRow(self.eval()))
         return decoder.predict([texts])[0] if isinstance(texts, str) else decoder.predict([*texts])
 
 

@@ -9,6 +9,7 @@ from typing import Any
 UNKNOWN = "?"
 MAX_TEXT_LENGTH = 2_000_000
 MAX_TYPES = 250
+MAX_TEXT_SCORES = 130_000_000  # a tagged text's characters times the tags, which bounds memory
 SURROGATE = re.compile("[\ud800-\udfff]")  # half of a character
 
 

@@ -1,15 +1,40 @@
 """The model's BIOES tags: the only place where spans become them, and they become spans."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from .chain import Bools, Floats, Ints, Transitions
+from .arrays import Bools, Floats, Ints
 from .spans import UNKNOWN, Span
 
 OUTSIDE = 0
 ANY_TAG = -1  # at a position whose label is not known
 BEGIN, INSIDE, END, SINGLE = range(4)
+
+
+@dataclass(frozen=True, slots=True)
+class Transitions:
+    start: Floats  # (tags,)
+    between: Floats  # (previous, next)
+    end: Floats  # (tags,)
+
+    def scaled(self, factor: float) -> "Transitions":
+        return Transitions(self.start * factor, self.between * factor, self.end * factor)
+
+
+def legal_moves(tags: Any) -> tuple[Any, Any, Any]:
+    """Masks of the tags that may start a path, follow each other, and end it.
+
+    ``tags`` counts from 0 to the last tag, as a NumPy array or a tensor.
+    """
+    type_of, role = (tags - 1) // 4, (tags - 1) % 4  # so O is the S of type -1
+    may_start = (role == BEGIN) | (role == SINGLE)
+    may_end = (role == END) | (role == SINGLE)
+    starts_anew = may_end[:, None] & may_start
+    continues = ~may_end[:, None] & ~may_start & (type_of[:, None] == type_of)
+    return may_start, starts_anew | continues, may_end
 
 
 class TagSet:
@@ -20,16 +45,10 @@ class TagSet:
         self.names = ["O", *(f"{role}-{name}" for name in types for role in "BIES")]
         self._first_tag = {name: 1 + 4 * index for index, name in enumerate(types)}
 
-        self._type_of, role = np.divmod(np.arange(len(self.names)) - 1, 4)  # O has type -1
-        is_entity = self._type_of >= 0
-        self.opens: Bools = is_entity & np.isin(role, (BEGIN, SINGLE))
-        self.closes: Bools = is_entity & np.isin(role, (END, SINGLE))
-        self.may_start: Bools = self.opens | ~is_entity
-        self.may_end: Bools = self.closes | ~is_entity
-        same_type = self._type_of[:, None] == self._type_of
-        self.may_follow: Bools = np.outer(self.may_end, self.may_start) | (
-            np.outer(~self.may_end, ~self.may_start) & same_type
-        )  # (previous, next)
+        tags = np.arange(len(self.names))
+        self.may_start, self.may_follow, self.may_end = legal_moves(tags)
+        self.opens: Bools = self.may_start & (tags != OUTSIDE)
+        self.closes: Bools = self.may_end & (tags != OUTSIDE)
 
     def __len__(self) -> int:
         return len(self.names)
@@ -59,11 +78,13 @@ class TagSet:
     def decode(self, path: Ints) -> tuple[Ints, Ints, list[str]]:
         """The first position, last position and type of each entity on a legal path."""
         firsts, lasts = np.flatnonzero(self.opens[path]), np.flatnonzero(self.closes[path])
-        return firsts, lasts, [self.types[index] for index in self._type_of[path[firsts]]]
+        type_numbers = (path[firsts] - 1) // 4
+        return firsts, lasts, [self.types[number] for number in type_numbers.tolist()]
 
     def allowed(self, tags: Ints, is_labelled: Bools | None = None) -> Bools:
         """A (positions, tags) mask. Where a type was not labelled, ``O`` may hide its entities."""
-        mask = (tags[:, None] == np.arange(len(self))) | (tags[:, None] == ANY_TAG)
+        mask = tags[:, None] == np.arange(len(self))
+        mask[tags == ANY_TAG] = True
         if is_labelled is not None:
             mask[tags == OUTSIDE, 1:] = np.repeat(~is_labelled, 4)
         return mask

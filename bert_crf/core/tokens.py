@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 from tokenizers import BertWordPieceTokenizer, Tokenizer
 
-from .chain import Ints
+from .arrays import Ints, starts_of
+from .characters import NO_TOKEN, SEVERAL_TOKENS, CharacterTable, reads_characters_alone
 from .errors import UserError
 from .spans import MAX_TEXT_LENGTH, SURROGATE, Span
 
@@ -22,8 +25,20 @@ class Tokens:
     starts: Ints
     ends: Ints
 
+    @classmethod
+    def joined(cls, parts: Sequence["Tokens"]) -> Self:
+        """Several texts' tokens end to end. Offsets still count within each text."""
+        return cls(
+            np.concatenate([part.ids for part in parts]),
+            np.concatenate([part.starts for part in parts]),
+            np.concatenate([part.ends for part in parts]),
+        )
+
     def __len__(self) -> int:
         return len(self.ids)
+
+    def __getitem__(self, part: slice) -> "Tokens":
+        return Tokens(self.ids[part], self.starts[part], self.ends[part])
 
     def covering(self, span: Span) -> Span:
         """The same span counted in tokens, widened to whole ones, less blank edges."""
@@ -49,13 +64,56 @@ class TextEncoder:
         (folder / "tokenizer.json").write_text(self.tokenizer.to_str(), "utf-8")
 
     def encode(self, texts: Sequence[str]) -> list[Tokens]:
-        if (longest := max(map(len, texts), default=0)) > MAX_TEXT_LENGTH:
+        tokens, lengths = self.encode_together(texts)
+        bounds = zip(starts_of(lengths).tolist(), lengths.cumsum().tolist(), strict=True)
+        return [tokens[start:stop] for start, stop in bounds]
+
+    def encode_together(self, texts: Sequence[str]) -> tuple[Tokens, Ints]:
+        """All the texts' tokens end to end, and how many each text has."""
+        sizes = np.array([len(text) for text in texts], np.int64)
+        if sizes.max(initial=0) > MAX_TEXT_LENGTH:
             raise UserError(
-                f"a text has {longest:,} characters and the limit is {MAX_TEXT_LENGTH:,}; split it"
+                f"a text has {sizes.max():,} characters and the limit is {MAX_TEXT_LENGTH:,}; "
+                "split it"
             )
-        texts = [SURROGATE.sub("\ufffd", text) for text in texts]
+        # One more character, for a token that starts at the very end to point to.
+        whole = SURROGATE.sub("\ufffd", "".join(texts)) + "."
+        code_points = np.frombuffer(whole.encode("utf-32-le"), "<u4")
+        text_starts = starts_of(sizes)
+        tokens, lengths = self._look_up(code_points[:-1], sizes) or self._tokenize(whole, sizes)
+
+        first_characters = code_points[tokens.starts + np.repeat(text_starts, lengths)]
+        is_space = np.strings.isspace(first_characters.view("<U1"))
+        starts = np.minimum(tokens.starts + is_space, tokens.ends)
+        return Tokens(tokens.ids, starts, tokens.ends), lengths
+
+    def _look_up(self, code_points: NDArray[np.uint32], sizes: Ints) -> tuple[Tokens, Ints] | None:
+        """What ``_tokenize`` would give, far sooner, if no character has more than one token."""
+        if self._table is None:
+            return None
+        ids = self._table.look_up(code_points)
+        if (ids == SEVERAL_TOKENS).any():
+            return None
+        kept = np.flatnonzero(ids != NO_TOKEN)
+        lengths = np.diff(kept.searchsorted(sizes.cumsum()), prepend=0)
+        starts = kept - np.repeat(starts_of(sizes), lengths)
+        return Tokens(ids[kept], starts, starts + 1), lengths
+
+    def _tokenize(self, whole: str, sizes: Ints) -> tuple[Tokens, Ints]:
+        bounds = zip(starts_of(sizes).tolist(), sizes.cumsum().tolist(), strict=True)
+        texts = [whole[start:stop] for start, stop in bounds]
         encodings = self.tokenizer.encode_batch(texts, add_special_tokens=False)
-        return [_tokens(text, e.ids, e.offsets) for text, e in zip(texts, encodings, strict=True)]
+        ids, offsets = [], []
+        for encoding in encodings:
+            ids += encoding.ids
+            offsets += encoding.offsets
+        starts, ends = np.fromiter(chain.from_iterable(offsets), np.int64).reshape(-1, 2).T
+        lengths = np.array([len(encoding) for encoding in encodings], np.int64)
+        return Tokens(np.array(ids, np.int64), starts, ends), lengths
+
+    @cached_property
+    def _table(self) -> CharacterTable | None:
+        return CharacterTable(self.tokenizer) if reads_characters_alone(self.tokenizer) else None
 
     def unknown_characters(self, text: str) -> list[str]:
         """The stretches of ``text`` that the encoder cannot tell apart."""
@@ -63,12 +121,6 @@ class TextEncoder:
         unknown = self.tokenizer.token_to_id("[UNK]") or self.tokenizer.token_to_id("<unk>")
         pairs = zip(encoding.ids, encoding.offsets, strict=True)
         return [text[start:end] for token, (start, end) in pairs if token == unknown]
-
-
-def _tokens(text: str, ids: list[int], offsets: list[tuple[int, int]]) -> Tokens:
-    starts, ends = np.fromiter(chain.from_iterable(offsets), np.int64).reshape(-1, 2).T
-    is_space = np.strings.isspace(np.frombuffer(f"{text}.".encode("utf-32-le"), "<U1"))
-    return Tokens(np.array(ids, np.int64), np.minimum(starts + is_space[starts], ends), ends)
 
 
 def read_tokenizer(folder: Path) -> Tokenizer:

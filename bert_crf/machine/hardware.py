@@ -1,7 +1,10 @@
-"""What the machine is good at."""
+"""Chooses the device, the dtype and the thread count."""
 
-import ctypes
-import platform
+import logging
+import os
+import re
+import shutil
+from functools import cache
 from typing import get_args
 
 import torch
@@ -10,36 +13,57 @@ from bert_crf.core.errors import UserError
 from bert_crf.machine.precision import Precision
 from bert_crf.machine.runtime import IS_LAUNCHED, usable_cores
 
+logger = logging.getLogger(__name__)
+
+OTHER_BUILD = "docs/install.md says which build of PyTorch to install."
+
 
 def best_device() -> torch.device:
-    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    device = torch.accelerator.current_accelerator(check_available=True)
+    if device is None:
+        _warn_of_an_unused_gpu()
+    return device or torch.device("cpu")
+
+
+@cache
+def _warn_of_an_unused_gpu() -> None:
+    if shutil.which("nvidia-smi") and "CUDA_VISIBLE_DEVICES" not in os.environ:
+        logger.warning(
+            f"This machine has NVIDIA's driver, but PyTorch {torch.__version__} finds no GPU, so "
+            f"the CPU is used. {OTHER_BUILD}"
+        )
 
 
 def choose_dtype(precision: Precision, device: torch.device) -> torch.dtype:
     """Half precision only where the hardware has it: emulated, it is slower than float32."""
     if precision not in get_args(Precision):
         raise UserError(f"precision must be one of {', '.join(get_args(Precision))}")
+    capability = _cuda_capability(device) if device.type == "cuda" else 0
     if precision != "auto":
         return getattr(torch, precision)
-    if device.type == "cuda":
-        capability = torch.cuda.get_device_capability(device)
-        if capability >= (7, 0):
-            return torch.bfloat16 if capability >= (8, 0) else torch.float16
-    if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported():
+    if capability >= 80 or (device.type == "cpu" and has_native_bfloat16()):
         return torch.bfloat16
-    return torch.float32
+    return torch.float16 if capability >= 70 else torch.float32
+
+
+def has_native_bfloat16() -> bool:
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+def _cuda_capability(device: torch.device) -> int:
+    """Such as 70 for a V100. Refuses a GPU that is older than all that PyTorch was built for."""
+    major, minor = torch.cuda.get_device_capability(device)
+    capability = 10 * major + minor
+    built_for = re.findall(r"sm_(\d+)", " ".join(torch.cuda.get_arch_list()))
+    if built_for and capability < min(map(int, built_for)):
+        raise UserError(
+            f"PyTorch {torch.__version__} no longer runs on this GPU, of compute capability "
+            f"{major}.{minor}. {OTHER_BUILD} To use the CPU, set CUDA_VISIBLE_DEVICES=-1."
+        )
+    return capability
 
 
 def fit_threads_to_cores() -> None:
     """PyTorch overlooks a container's quota, and more threads than cores are many times slower."""
     if IS_LAUNCHED or usable_cores() < torch.get_num_threads():
         torch.set_num_threads(usable_cores())
-
-
-def keep_freed_memory() -> None:
-    """Stop glibc from returning each freed tensor to the system, only to fault it back in."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, most_mappings = -1, -4
-        libc = ctypes.CDLL(None)
-        libc.mallopt(most_mappings, 0)
-        libc.mallopt(trim_threshold, 2**31 - 1)

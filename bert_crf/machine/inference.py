@@ -1,57 +1,70 @@
-"""A PyTorch model made ready to supply the decoder with emissions."""
+"""Makes a PyTorch model ready to tag, in the way that is fastest on its device."""
+
+from collections.abc import Callable
 
 import numpy as np
 import torch
-from torch import Tensor, nn
-from transformers.activations import GELUActivation
 
-from bert_crf.core.decoder import Decoder
-from bert_crf.core.inference import plain_decoder
+from bert_crf.core.arrays import Floats
+from bert_crf.core.attention import is_packed
+from bert_crf.core.decoder import Decoder, Emit
+from bert_crf.core.inference import RowByRow, decoder_of
 from bert_crf.core.model import BertCrfModel
+from bert_crf.core.packing import Windows
 from bert_crf.core.tokens import TextEncoder
-from bert_crf.machine.hardware import choose_dtype
+from bert_crf.machine import layouts
+from bert_crf.machine.gpu_inference import QueuedRows
+from bert_crf.machine.hardware import choose_dtype, has_native_bfloat16
+from bert_crf.machine.kernels import attention_for_any_shape, prepack
 from bert_crf.machine.precision import Precision
 
-# A CPU is fastest while a row's activations stay in cache; a GPU wants few, large launches.
-CPU_ROW_TOKENS = 2048
-GPU_ROW_TOKENS = 32_768
+# A CPU is fastest while a call's activations stay in cache; a GPU wants few, large launches.
+CPU_CALL_TOKENS = 2048
+GPU_CALL_TOKENS = 32_768
 
 
 def make_decoder(
-    model: BertCrfModel, text_encoder: TextEncoder, precision: Precision = "auto"
+    model: BertCrfModel,
+    text_encoder: TextEncoder,
+    precision: Precision = "auto",
+    *,
+    most_tokens: int | None = None,
 ) -> Decoder:
-    """Takes ``model`` over: afterwards it can be neither trained nor saved."""
-    device = model.device
-    dtype = choose_dtype(precision, device)
+    """Takes ``model`` over: afterwards it can be neither trained nor saved.
+
+    Training gives ``most_tokens`` to bound a call's memory, and has no use for a recorded call.
+    """
+    freeze_for_tagging(model, precision)
+    is_on_cpu = model.device.type == "cpu"
+    call_tokens = CPU_CALL_TOKENS if is_on_cpu else GPU_CALL_TOKENS
+    call_tokens = min(call_tokens, most_tokens or call_tokens)
+    emit: Emit
+    if layouts.wants_fixed_rows(model.device) and model.takes_fixed_rows:
+        emit = QueuedRows(model, call_tokens, records=most_tokens is None)
+    elif not is_on_cpu:
+        emit = _on_any_shape(RowByRow(model, call_tokens))
+    elif is_packed(model.encoder):
+        emit = RowByRow(model, call_tokens, layouts.place_without_padding)
+    else:
+        emit = RowByRow(model, call_tokens)
+    # Once glibc has freed a block this large, it keeps a call's memory for the next call.
+    np.empty(31 * 2**20, np.uint8)
+    return decoder_of(model, text_encoder, emit)
+
+
+def freeze_for_tagging(model: BertCrfModel, precision: Precision) -> None:
+    """Turns off dropout and gradients, and gives the encoder its dtype and its fastest kernels."""
+    dtype = choose_dtype(precision, model.device)
     model.eval().requires_grad_(False)
     model.encoder.to(dtype)
-    if device.type == "cpu" and dtype == torch.bfloat16 == choose_dtype("auto", device):
-        _prepack(model.encoder)
-    # Once glibc has freed a block this large, it keeps a row's memory for the next row.
-    np.empty(31 * 2**20, np.uint8)
-    budget = CPU_ROW_TOKENS if device.type == "cpu" else GPU_ROW_TOKENS
-    return plain_decoder(model, text_encoder, budget)
+    if model.device.type == "cpu" and dtype == torch.bfloat16 and has_native_bfloat16():
+        prepack(model.encoder, dtype)
 
 
-def _prepack(encoder: nn.Module) -> None:
-    for name, module in list(encoder.named_modules()):
-        if type(module) is nn.Linear:
-            packed, owner = _PrepackedLinear(module), encoder.get_submodule(name.rpartition(".")[0])
-            encoder.set_submodule(name, packed)
-            activation = getattr(owner, "intermediate_act_fn", None)
-            if name.endswith(".intermediate.dense") and type(activation) is GELUActivation:
-                packed.activation, owner.intermediate_act_fn = "gelu", nn.Identity()
+def _on_any_shape(emit: Emit) -> Emit:
+    def start(windows: Windows) -> Callable[[], Floats]:
+        with attention_for_any_shape():
+            emissions = emit(windows)()
+        return lambda: emissions
 
-
-class _PrepackedLinear(nn.Module):
-    """Holds its weight in oneDNN's own layout, which ``nn.Linear`` rebuilds at every call."""
-
-    def __init__(self, linear: nn.Linear) -> None:
-        super().__init__()
-        self.packed = torch.ops.mkldnn._reorder_linear_weight(linear.weight, CPU_ROW_TOKENS)
-        self.bias, self.activation = linear.bias, "none"
-
-    def forward(self, states: Tensor) -> Tensor:
-        return torch.ops.mkldnn._linear_pointwise(
-            states, self.packed, self.bias, self.activation, [], "none"
-        )
+    return start

@@ -1,25 +1,46 @@
 """Working as one of several processes, under a launcher."""
 
+import atexit
+import gc
+import os
 import sys
 from collections.abc import Callable, Sequence
+from datetime import timedelta
 from typing import TypeVar
 
 import torch
 from accelerate import PartialState
 from accelerate.utils import gather_object, parse_flag_from_env
 
-from bert_crf.machine.hardware import fit_threads_to_cores
+from bert_crf.machine.hardware import best_device, fit_threads_to_cores
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+
+# The others wait while the main process downloads, encodes or listens for input, and NCCL would
+# give up after ten minutes. A process that dies is noticed by the launcher, not by this.
+PATIENCE = timedelta(days=7)
 
 
 def join_processes() -> PartialState:
     """Find the other processes, if any, and take this one's share of the cores."""
     fit_threads_to_cores()
     # Unless told that they are on CPUs, several processes would each train alone.
-    is_on_cpu = parse_flag_from_env("ACCELERATE_USE_CPU") or not torch.accelerator.is_available()
-    return PartialState(cpu=is_on_cpu)
+    is_on_cpu = parse_flag_from_env("ACCELERATE_USE_CPU") or best_device().type == "cpu"
+    if int(os.environ.get("WORLD_SIZE", 1)) == 1 or torch.distributed.is_initialized():
+        return PartialState(cpu=is_on_cpu)
+    lacks_nccl = torch.cuda.is_available() and not torch.distributed.is_nccl_available()  # Windows
+    state = PartialState(cpu=is_on_cpu, timeout=PATIENCE, backend="gloo" if lacks_nccl else None)
+    atexit.register(_leave_processes)
+    return state
+
+
+def _leave_processes() -> None:
+    """Stops the group's threads, one of which could otherwise abort the exiting interpreter."""
+    gc.collect()  # a finished run's DDP wrapper would keep the group alive
+    if torch.distributed.is_initialized():
+        torch.distributed.destroy_process_group()
 
 
 def on_main(compute: Callable[[], T]) -> T:

@@ -5,10 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from bert_crf.core.chain import Transitions
-from bert_crf.core.decoder import Decoder
+from bert_crf.core.decoder import Decoder, by_sequence
 from bert_crf.core.errors import UserError
-from bert_crf.core.tags import TagSet
+from bert_crf.core.tags import TagSet, Transitions
 from bert_crf.core.tokens import TextEncoder
 from bert_crf.onnx.session import Sessions
 from bert_crf.store.folders import read_tagger_config
@@ -31,7 +30,7 @@ def load_decoder(folder: Path) -> Decoder:
         TextEncoder.load(folder),
         tag_set,
         _load_transitions(folder, tag_set),
-        Sessions(folder / ONNX_FILE).emit,
+        by_sequence(Sessions(folder / ONNX_FILE).emit),
         config["window"],
         config["crf_temperature"],
     )

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import TensorProto
 
-from bert_crf.core.chain import Floats
+from bert_crf.core.arrays import Floats
 from bert_crf.onnx.graph import RUNTIME_DOMAIN, Graph, Value
 
 # Without VNNI, x86 adds each two byte products in 16 bits and saturates: 2 * 255 * 64 just fits.

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from bert_crf.core.chain import Floats, Ints
+from bert_crf.core.arrays import Floats, Ints
 from bert_crf.core.errors import UserError
 from bert_crf.core.packing import fill_rows
 from bert_crf.machine.runtime import usable_cores

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from bert_crf.core.chain import Ints
+from bert_crf.core.arrays import Ints
 from bert_crf.core.decoder import Decoder
 from bert_crf.corpus import Record
 from bert_crf.review.fields import with_findings
@@ -35,7 +35,8 @@ def measure_doubt(decoder: Decoder, records: Sequence[Record]) -> Iterator[Doubt
         return
     scored = [s for _, s in filled]
     chains = decoder.chains(scored)
-    wrong = np.maximum(1 - chains.marginals.max(axis=1), 0)  # (positions,)
+    positions = np.arange(len(chains.best_path))
+    wrong = 1 - chains.stretch_probabilities(chains.best_path, positions, positions)
     shares = np.add.reduceat(wrong, chains.firsts) / np.maximum(chains.lengths, MIN_TOKENS)
     for (record, s), found, share in zip(filled, decoder.entities(scored), shares, strict=True):
         yield Doubt(replace(record, spans=found), float(share), hashed_triples(s.tokens.ids))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers
 
+from bert_crf.core.characters import EACH_CHARACTER
 from bert_crf.core.tokens import TextEncoder, read_tokenizer
 from bert_crf.core.versions import MODEL_TYPE
 from bert_crf.store.folders import model_folder, read_config
@@ -40,7 +41,7 @@ def _split_into_characters(tokenizer: Tokenizer, vocab: dict[str, int]) -> None:
     spare = next((token for token in ("[unused1]", "▁") if token in vocab), None)
     renamed = {" " if token == spare else token: index for token, index in vocab.items()}
     tokenizer.model = models.WordLevel(renamed, "[UNK]" if "[UNK]" in vocab else "<unk>")
-    tokenizer.pre_tokenizer = pre_tokenizers.Split(Regex(r"[\s\S]"), "isolated")
+    tokenizer.pre_tokenizer = pre_tokenizers.Split(Regex(EACH_CHARACTER), "isolated")
 
 
 def _folding(vocab: dict[str, int]) -> list[normalizers.Replace]:

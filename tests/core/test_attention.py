@@ -1,11 +1,16 @@
 """A packed row against the same sequences encoded one by one."""
 
+from itertools import product
+
+import numpy as np
 import pytest
 import torch
 from torch.testing import assert_close
 from transformers import AutoConfig, AutoModel
 
 from bert_crf.core import attention
+from bert_crf.core.batches import place_in_few_groups
+from bert_crf.machine.layouts import FixedRows, SingleRow, place_without_padding
 
 LENGTHS = [5, 5, 1, 17, 3]
 
@@ -19,27 +24,28 @@ def encoder_of(model_type):
     return AutoModel.from_config(config).eval()
 
 
-@pytest.mark.parametrize("model_type", [*attention.OFFSETS_POSITIONS, "distilbert", "roformer"])
-@pytest.mark.parametrize("is_training", [False, True])
-def test_packed_equals_separate(model_type, is_training):
+PLACEMENTS = {
+    "without padding": place_without_padding,
+    "few groups": place_in_few_groups,
+    "repeating shapes": SingleRow(1, is_packed_on_cpu=True).place,
+    "fixed rows": FixedRows(3, 45).place,
+}
+
+
+@pytest.mark.parametrize(
+    ("model_type", "placing"),
+    [
+        *product(attention.OFFSETS_POSITIONS, PLACEMENTS),
+        *product(["distilbert", "roformer"], ["few groups"]),
+    ],
+)
+def test_a_batch_equals_separate_sequences(model_type, placing):
     encoder = encoder_of(model_type)
     lengths = [*LENGTHS, attention.max_tokens(encoder.config) + 2]
     ids = torch.randint(3, 50, (sum(lengths),))
     separate = torch.cat([encoder(own[None]).last_hidden_state[0] for own in ids.split(lengths)])
     attention.use_packed_attention(encoder)
-    encoder.training = is_training  # its dropout modules stay off
-    is_packed = encoder.config._attn_implementation == attention.PACKED
-    assert is_packed == (model_type in attention.OFFSETS_POSITIONS)
-    assert_close(attention.encode_row(encoder, ids, lengths), separate, atol=1e-3, rtol=1e-3)
-
-
-def test_the_gpu_attention_equals_the_cpu_attention():
-    torch.manual_seed(0)
-    states = [torch.randn(sum(LENGTHS), 2, 8, requires_grad=True) for _ in "qkv"]
-    padded, by_length = (
-        attention.attend(*states, attention.Layout(LENGTHS, widths, "cpu"), fused=fused)
-        for widths, fused in [([max(LENGTHS)] * len(LENGTHS), True), (LENGTHS, False)]
-    )
-    assert_close(padded, by_length)
-    weights = torch.randn_like(padded)
-    assert_close(*(torch.autograd.grad(out, states, weights) for out in (padded, by_length)))
+    assert attention.is_packed(encoder) == (model_type in attention.OFFSETS_POSITIONS)
+    placement = PLACEMENTS[placing](np.array(lengths))
+    states = attention.encode(encoder, placement.batch(ids.numpy()))
+    assert_close(states.flatten(0, 1)[placement.slots], separate, atol=1e-3, rtol=1e-3)

@@ -10,13 +10,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.testing import assert_close
 
+from bert_crf.core.arrays import ranges
+from bert_crf.core.batches import Batch, Placement
 from bert_crf.core.chain import Chains
-from bert_crf.core.crf import ConstrainedCRF, tree_log_partition
+from bert_crf.core.crf import ConstrainedCRF
 from bert_crf.core.tags import ANY_TAG, TagSet
 
 seeds = st.integers(0, 2**31)
 short_lengths = st.lists(st.integers(1, 4), min_size=1, max_size=3)
 scales = st.sampled_from([0.1, 3.0, 15.0, 300.0, 1e4])
+layouts = st.sampled_from(["single row", "fixed rows"])
 
 
 def problem(seed, lengths, scale=3.0, types=2):
@@ -49,6 +52,20 @@ def every_path(crf, emissions):
     return paths, scores + crf.start_transitions[paths[:, 0]] + crf.end_transitions[paths[:, -1]]
 
 
+def laid_out(layout, lengths, *values):
+    """A batch of these chains, and each of ``values``, (positions, tags), in its shape."""
+    if layout == "single row":
+        is_token = torch.ones(1, sum(lengths), dtype=torch.bool)
+        batch = Batch({"is_token": is_token, "text_lengths": torch.tensor(lengths)})
+        return batch, *(own[None] for own in values)
+    lengths = np.array(lengths)
+    placement = Placement.in_fixed_rows(lengths + 2, len(lengths) + 1, lengths.max() + 7)
+    source = np.full(np.prod(placement.shape), -1)
+    source[ranges(placement.firsts + 1, lengths)] = np.arange(lengths.sum())
+    source = torch.from_numpy(source).view(placement.shape)
+    return Batch({"is_token": source >= 0}), *(own[source] for own in values)
+
+
 def assert_same_with_gradients(actual, expected, inputs, atol=1e-6):
     assert_close(actual, expected, rtol=1e-9, atol=atol)
     gradients = [torch.autograd.grad(v, inputs, materialize_grads=True) for v in (actual, expected)]
@@ -65,8 +82,9 @@ def stock_twin(crf):
     return stock
 
 
-@given(seeds, short_lengths, scales)
-def test_loss_on_partial_labels_matches_enumeration(seed, lengths, scale):
+@given(seeds, short_lengths, scales, layouts)
+def test_loss_on_partial_labels_matches_enumeration(seed, lengths, scale, layout):
+    scale = scale if layout == "single row" else min(scale, 30)  # products would underflow
     crf, emissions = problem(seed, lengths, scale)
     rng, masks, expected = np.random.default_rng(seed), [], 0
     for own in emissions.split(lengths):
@@ -75,7 +93,8 @@ def test_loss_on_partial_labels_matches_enumeration(seed, lengths, scale):
         masks.append(torch.from_numpy(crf.tag_set.allowed(tags, rng.random(2) < 0.7)))
         agrees = masks[-1][torch.arange(len(own)), paths].all(1)
         expected = expected + scores.logsumexp(0) - scores[agrees].logsumexp(0)
-    loss = crf.loss(emissions, lengths, torch.cat(masks))
+    batch, scores, allowed = laid_out(layout, lengths, emissions, torch.cat(masks))
+    loss = crf.loss(scores, allowed, batch)
     assert_same_with_gradients(loss, expected, [emissions, *crf.parameters()])
 
 
@@ -97,32 +116,43 @@ def test_best_path_and_entity_probabilities_match_enumeration(seed, lengths, sca
     assert actual.tolist() == pytest.approx(probabilities, abs=1e-7)
 
 
-@given(seeds, short_lengths)
-def test_cross_entropy_matches_enumeration(seed, lengths):
+@given(seeds, short_lengths, layouts)
+def test_cross_entropy_matches_enumeration(seed, lengths, layout):
     crf, emissions = problem(seed, lengths)
     teacher, taught = problem(seed + 1, lengths)
     expected = 0
     for own, theirs in zip(emissions.split(lengths), taught.split(lengths), strict=True):
-        target = every_path(teacher, theirs)[1].softmax(0).detach()
+        target = (every_path(teacher, theirs)[1] / 1.5).softmax(0).detach()
         expected = expected - (target * every_path(crf, own)[1].log_softmax(0)).sum()
-    actual = crf.cross_entropy(
-        emissions, Chains(taught.detach().numpy(), lengths, teacher.tables())
-    )
+    batch, scores, taught = laid_out(layout, lengths, emissions, taught)
+    actual = crf.cross_entropy(scores, teacher.expected_counts(taught, batch, 1.5), batch)
     assert_same_with_gradients(actual, expected, [emissions, *crf.parameters()])
 
 
-@pytest.mark.parametrize("lengths", [[1], [2, 1], [5, 1, 1, 30], [1500, 1, 547]])
-@pytest.mark.parametrize("is_masked", [False, True])
-def test_the_tree_for_gpus_matches_the_sweep(lengths, is_masked):
-    crf, emissions = problem(0, lengths, scale=10, types=3)
-    scores = emissions
-    if is_masked:  # to the least likely path, where underflow would show
-        tags = Chains(-emissions.detach().numpy(), lengths, crf.tables()).best_path
-        scores = emissions.masked_fill(torch.from_numpy(~crf.tag_set.allowed(tags)), -torch.inf)
-    tree = tree_log_partition(scores, lengths, *crf._constrained("cpu"))
-    assert_same_with_gradients(
-        tree, crf.log_partition(scores, lengths), [scores, *crf.parameters()]
-    )
+@pytest.mark.parametrize("lengths", [[1], [2, 1], [5, 1, 1, 30], [510, 1, 247]], ids=str)
+@pytest.mark.parametrize("types", [3, 17], ids=["tree", "scan"])
+def test_fixed_rows_match_the_sweep(lengths, types):
+    crf, emissions = problem(0, lengths, scale=10, types=types)
+    # The least likely path, where underflow would show.
+    tags = Chains(-emissions.detach().numpy(), lengths, crf.tables()).best_path
+    mask, losses = torch.from_numpy(crf.tag_set.allowed(tags)), []
+    for layout in ("fixed rows", "single row"):
+        batch, scores, allowed = laid_out(layout, lengths, emissions, mask)
+        losses.append(crf.loss(scores, allowed, batch))
+    assert_same_with_gradients(*losses, [emissions, *crf.parameters()])
+
+
+@pytest.mark.parametrize("temperature", [0.5, 1, 3])
+def test_float32_emissions_give_the_path_and_the_scores_of_float64(temperature):
+    lengths = [5000, 1, 40, 40, 7]
+    crf, emissions = problem(0, lengths, types=4)
+    rounded, factor = emissions.detach().float().numpy(), 1 / temperature
+    fast = Chains(rounded, lengths, crf.tables(), temperature)
+    exact = Chains(rounded.astype(float) * factor, lengths, crf.tables().scaled(factor))
+    assert fast.best_path.tolist() == exact.best_path.tolist()
+    positions = np.arange(sum(lengths))
+    actual = fast.stretch_probabilities(fast.best_path, positions, positions)
+    np.testing.assert_allclose(actual, exact.marginals[positions, exact.best_path], atol=1e-5)
 
 
 @pytest.mark.parametrize(

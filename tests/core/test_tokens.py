@@ -1,13 +1,15 @@
 import shutil
+from dataclasses import astuple
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from tokenizers import Tokenizer
+from tokenizers import Regex, Tokenizer, normalizers
 
 from bert_crf import UserError
 from bert_crf.core.spans import Span
+from bert_crf.core.tokens import TextEncoder
 from bert_crf.store.tokenizer import make_text_encoder
 
 texts = st.text(
@@ -70,3 +72,18 @@ def test_a_folder_with_only_a_vocabulary_file_works(encoder, tiny_encoder, tmp_p
 
 def test_unknown_characters_are_named(encoder):
     assert encoder.unknown_characters("北😀京") == ["😀"]
+
+
+@given(st.lists(texts, max_size=4))
+def test_the_character_table_gives_what_the_tokenizer_gives(encoder, texts):
+    plain = TextEncoder(encoder.tokenizer)
+    plain._table = None
+    assert encoder._table is not None
+    for looked_up, tokenized in zip(encoder.encode(texts), plain.encode(texts), strict=True):
+        np.testing.assert_equal(astuple(looked_up), astuple(tokenized))
+
+
+def test_a_rule_over_several_characters_turns_the_table_off(encoder):
+    tokenizer = Tokenizer.from_str(encoder.tokenizer.to_str())
+    tokenizer.normalizer = normalizers.Replace(Regex("北京"), "沪")
+    assert spelled(TextEncoder(tokenizer), "去北京") == ["去", "沪"]

@@ -9,7 +9,7 @@ from tokenizers import Regex, Tokenizer, models, pre_tokenizers, processors
 from typer.testing import CliRunner
 
 from bert_crf.cli.app import app
-from bert_crf.core.decoder import Decoder
+from bert_crf.core.decoder import Decoder, by_sequence
 from bert_crf.core.spans import Span
 from bert_crf.core.tags import TagSet
 from bert_crf.core.tokens import TextEncoder
@@ -36,7 +36,12 @@ def decoder():
     )
     transitions = tags.constrain(*map(np.zeros, (len(tags), (len(tags), len(tags)), len(tags))))
     return Decoder(
-        TextEncoder(tokenizer), tags, transitions, lambda rows: [table[r] for r in rows], 64, 1.0
+        TextEncoder(tokenizer),
+        tags,
+        transitions,
+        by_sequence(lambda rows: [table[r] for r in rows]),
+        64,
+        1.0,
     )
 
 

@@ -3,6 +3,7 @@ import pytest
 from safetensors.torch import load_file
 
 from bert_crf import Tagger, UserError
+from bert_crf.machine.layouts import SingleRow
 from bert_crf.machine.processes import join_processes
 from bert_crf.training.config.keys import DistillConfig
 from bert_crf.training.config.settings import load_config
@@ -37,6 +38,7 @@ def test_a_student_is_pulled_to_the_teachers_emissions(tiny_model, toy_corpus):
     join_processes()
     student = distilling.Distilling(config, distilling.prepare(config)).eval()
     samples = student.samples([0, 1, 2], np.random.default_rng(0))
-    as_the_teacher = student(samples, samples).item()
+    batch = student.collate(samples, samples, SingleRow(1, is_packed_on_cpu=True))
+    as_the_teacher = student.loss(batch).item()
     student.model.classifier.bias.data += 2  # which no probability shows
-    assert student(samples, samples).item() - as_the_teacher == pytest.approx(0.3 * 4, abs=1e-3)
+    assert student.loss(batch).item() - as_the_teacher == pytest.approx(0.3 * 4, abs=1e-3)

@@ -102,7 +102,7 @@ def test_a_second_run_on_the_folder_is_refused(run, output):
     [
         (checkpoint, "save_file", failing(SafetensorError("No space left on device")), "No space"),
         (Tagging, "save", failing(OSError(errno.ENOSPC, "No space left on device")), "No space"),
-        (Tagging, "loss", lambda _, emissions, *rest: emissions.sum() * torch.nan, "not finite"),
+        (Tagging, "summed_loss", lambda _, scores, batch: scores.sum() * torch.nan, "not finite"),
         (Tagging, "loss", lambda *_: torch.empty(2**50), "train.accumulation_steps=2"),
     ],
     ids=["disk-checkpoint", "disk-model", "nan", "memory"],

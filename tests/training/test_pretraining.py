@@ -5,6 +5,7 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoTokenizer, BertForPreTraining
 
 from bert_crf import UserError
+from bert_crf.machine.layouts import SingleRow
 from bert_crf.store.tokenizer import make_text_encoder
 from bert_crf.training.config.keys import PretrainConfig
 from bert_crf.training.config.settings import load_config
@@ -26,7 +27,7 @@ def config(tiny_encoder, tmp_path, output):
     }
 
 
-def objective_of(config):
+def task_of(config):
     settings = load_config(PretrainConfig, config)
     return Pretraining(settings, prepare(settings))
 
@@ -61,23 +62,23 @@ def test_documents_are_paragraphs_or_pairs(tmp_path, content):
 
 
 def test_half_of_the_pairs_are_true_continuations_and_masks_are_drawn_anew(config):
-    objective = objective_of(config)
-    items = list(range(len(objective.lengths))) * 10
-    samples = objective.samples(items, np.random.default_rng(0))
+    task = task_of(config)
+    items = list(range(len(task.lengths))) * 10
+    samples = task.samples(items, np.random.default_rng(0))
     assert np.mean([sample.is_random for sample in samples]) == pytest.approx(0.5, abs=0.04)
     for item, sample in zip(items, samples, strict=True):
         ids = sample.ids.copy()
         ids[sample.is_chosen] = sample.targets
-        first_sep, last_sep = np.flatnonzero(ids == objective.tokenizer.sep_token_id)
+        first_sep, last_sep = np.flatnonzero(ids == task.tokenizer.sep_token_id)
         assert sample.segments.tolist() == [0] * (first_sep + 1) + [1] * (last_sep - first_sep)
-        passage = objective.rows[int(objective.trained[item])]["ids"].tolist()
+        passage = task.pairs.passages[int(task.trained[item])]["ids"].tolist()
         assert sample.is_random or np.delete(ids, [0, first_sep, last_sep]).tolist() == passage
-    assert len({s.is_chosen.tobytes() for s in samples}) > 5 * len(objective.lengths)
+    assert len({s.is_chosen.tobytes() for s in samples}) > 5 * len(task.lengths)
 
 
 def test_the_loss_is_that_of_bert_for_pretraining(config, tiny_encoder):
-    objective = objective_of(config)
-    samples = objective.samples(list(range(12)), np.random.default_rng(0))
+    task = task_of(config)
+    samples = task.samples(list(range(12)), np.random.default_rng(0))
 
     def padded(arrays, value=0):
         return pad_sequence([torch.from_numpy(a) for a in arrays], True, value)
@@ -92,7 +93,8 @@ def test_the_loss_is_that_of_bert_for_pretraining(config, tiny_encoder):
         labels=padded(labels, -100),
         next_sentence_label=torch.tensor([int(s.is_random) for s in samples]),
     )
-    torch.testing.assert_close(objective(samples, samples), stock.loss)
+    batch = task.collate(samples, samples, SingleRow(1, is_packed_on_cpu=True))
+    torch.testing.assert_close(task.loss(batch), stock.loss)
 
 
 @pytest.mark.parametrize(
@@ -105,10 +107,18 @@ def test_the_loss_falls_and_the_result_is_an_encoder(config, output, run, tmp_pa
     _, report = BertForPreTraining.from_pretrained(output, output_loading_info=True)
     assert not report["missing_keys"]
     assert AutoTokenizer.from_pretrained(output).tokenize("杭州") == ["杭", "州"]
-    assert run(f"model.encoder={output}", f"output_dir={tmp_path}/tagger")["dev"]["support"]
+    words = [f"model.encoder={output}", f"output_dir={tmp_path}/tagger", "train.epochs=6"]
+    assert run(*words)["dev"]["f1"] > 0.8
 
 
 def test_one_document_cannot_teach_next_sentences(config):
     config["data"]["train"].write_text("小周在杭州。\n" * 100, "utf-8")
     with pytest.raises(UserError, match=r"train\.next_sentence=false"):
         pretrain(config)
+
+
+def test_a_wrong_sentence_takes_one_draw_however_one_document_dominates(config):
+    config["data"]["train"].write_text("小周在杭州。\n" * 3000 + "\n去上海。\n\n去北京。", "utf-8")
+    pairs, rng = task_of(config).pairs, np.random.default_rng(0)
+    drawn = {pairs._of_another_document(0, rng) for _ in range(20)}
+    assert {int(pairs.passages[index]["document"]) for index in drawn} == {1, 2}

@@ -4,7 +4,7 @@ import torch
 
 from bert_crf.machine.dropout import FastDropout
 from bert_crf.training.config.keys import Schedule
-from bert_crf.training.engine.recipe import plan, rate_factor
+from bert_crf.training.engine.recipe import epoch_batches, plan, rate_factor
 
 
 @pytest.mark.parametrize(
@@ -19,11 +19,32 @@ def test_defaults_follow_the_size_of_the_corpus(sentences, epochs, tokens, rate)
 
 
 def test_each_epoch_has_every_sentence_once_in_a_new_order():
-    recipe = plan(Schedule(epochs=2), np.arange(1, 200), seed=0)
-    first, second = (np.concatenate(recipe.batches(epoch)).tolist() for epoch in (0, 1))
+    lengths = np.arange(1, 200)
+    recipe = plan(Schedule(epochs=2), lengths, seed=0)
+    epochs = [epoch_batches(lengths, recipe.batch_tokens, 0, epoch) for epoch in (0, 1)]
+    first, second = (np.concatenate(batches).tolist() for batches in epochs)
     assert first != second
     assert sorted(first) == sorted(second) == list(range(199))
-    assert recipe.steps == len(recipe.batches(0)) + len(recipe.batches(1))
+    assert recipe.steps == sum(map(len, epochs))
+
+
+@pytest.mark.parametrize(
+    ("sentences", "processes", "tokens", "rate"),
+    [(70_000, 2, 4096, 7.07e-5), (70_000, 8, 16_384, 1e-4), (14_000, 8, 4096, 7.07e-5)],
+)
+def test_the_step_grows_with_the_processes_as_far_as_the_corpus_allows(
+    sentences, processes, tokens, rate
+):
+    lengths = np.full(sentences, 32)
+    alone, together = plan(Schedule(), lengths, 0), plan(Schedule(), lengths, 0, processes)
+    assert (together.batch_tokens, together.epochs) == (tokens, alone.epochs)
+    assert together.learning_rate == pytest.approx(rate, rel=0.01)
+
+
+@pytest.mark.parametrize(("sentences", "tokens"), [(3900, None), (70_000, 2048)])
+def test_a_small_corpus_or_a_given_step_keeps_the_recipe_of_one_process(sentences, tokens):
+    schedule, lengths = Schedule(batch_tokens=tokens), np.full(sentences, 32)
+    assert plan(schedule, lengths, 0, processes=8) == plan(schedule, lengths, 0)
 
 
 def test_max_steps_alone_sets_the_length_and_with_epochs_caps_it():

@@ -98,7 +98,8 @@ def test_corpora_that_label_different_types_combine(run, tmp_path):
 def test_a_dataset_object_trains(tiny_encoder, output):
     data = {"train": datasets.Dataset.from_list(toy.sentences(30, 0))}
     config = {"output_dir": output, "data": data, "model": {"encoder": str(tiny_encoder)}}
-    assert train(config, "train.max_steps=2")["dev"]["support"] > 0
+    rates = ["train.learning_rate=3e-3", "train.head_learning_rate=1e-2"]
+    assert train(config, *rates, "train.max_steps=40")["dev"]["f1"] > 0.7
 
 
 def test_held_out_sentences_follow_the_seed_and_take_their_duplicates(tmp_path):

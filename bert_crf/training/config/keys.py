@@ -15,6 +15,10 @@ def _not_boolean(value: object) -> object:
     return value
 
 
+def _word_as_false(value: object) -> object:
+    return False if value in ("false", "False") else value
+
+
 def _as_list(value: object) -> object:
     return [] if value is None else value if isinstance(value, list) else [value]
 
@@ -24,6 +28,7 @@ Count = Annotated[int, BeforeValidator(_not_boolean), Field(gt=0)]
 Whole = Annotated[int, BeforeValidator(_not_boolean), Field(ge=0, lt=2**63)]
 Rate = Annotated[float, BeforeValidator(_not_boolean), Field(gt=0, allow_inf_nan=False)]
 Share = Annotated[float, BeforeValidator(_not_boolean), Field(ge=0, lt=1)]
+Switch = Annotated[Literal["auto", False], BeforeValidator(_word_as_false)]
 
 
 class Section(BaseModel):
@@ -93,6 +98,7 @@ class Schedule(Section):
     averaging: Share = 0.15
     patience: Count | None = None
     precision: Precision = "auto"
+    cuda_graphs: Switch = "auto"
     checkpoint_steps: Count | None = None
     trackers: Annotated[list[str], BeforeValidator(_as_list)] = []
 

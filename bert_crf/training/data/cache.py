@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 from filelock import FileLock
 
-from bert_crf.core.chain import Ints
+from bert_crf.core.arrays import Ints
 from bert_crf.core.errors import UserError
 from bert_crf.store.writing import replacing
 from bert_crf.training.data.survey import digest

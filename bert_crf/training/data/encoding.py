@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bert_crf.core.chain import Bools
+from bert_crf.core.arrays import Bools
 from bert_crf.core.spans import UNKNOWN, Example, Span, without_overlaps
 from bert_crf.core.tags import TagSet
 from bert_crf.core.tokens import TextEncoder, Tokens

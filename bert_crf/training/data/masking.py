@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from bert_crf.core.chain import Bools, Ints
+from bert_crf.core.arrays import Bools, Ints
 
 CHOSEN, MASKED, RANDOMISED = 0.15, 0.8, 0.1
 

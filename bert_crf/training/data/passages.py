@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from bert_crf.core.chain import Bools
+from bert_crf.core.arrays import Bools
 from bert_crf.core.errors import UserError
 from bert_crf.core.packing import fill_rows
 from bert_crf.core.tokens import TextEncoder, Tokens

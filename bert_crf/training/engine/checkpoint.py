@@ -25,6 +25,7 @@ class Position:
     loss_sum: float = 0.0  # within the epoch
     history: list[dict[str, Any]] = field(default_factory=list)  # of the finished epochs
     scaler: dict[str, Any] | None = None
+    recipe: dict[str, Any] | None = None  # absent from the checkpoints of 0.1.0
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,9 @@ class Checkpoint:
         self._checked_tensors()
         return header["inputs"]
 
+    def saved_recipe(self) -> dict[str, Any] | None:
+        return self._header().get("recipe")
+
     def save(self, position: Position, groups: dict[str, dict[str, Tensor]]) -> None:
         header = {"format_version": FORMAT_VERSION, "inputs": self.inputs, **asdict(position)}
         groups = groups | {"best": self.best()}
@@ -62,7 +66,8 @@ class Checkpoint:
         for key, tensor in self._checked_tensors().items():
             group, name = key.split("/", 1)
             groups.setdefault(group, {})[name] = tensor.clone()  # Windows locks a mapped file
-        return Position(**{name: header[name] for name in asdict(Position())}), groups
+        saved = {name: header[name] for name in asdict(Position()) if name in header}
+        return Position(**saved), groups
 
     def _header(self) -> dict[str, Any]:
         try:

@@ -5,9 +5,11 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from bert_crf.core.errors import UserError
 from bert_crf.training.engine.checkpoint import Checkpoint, Position
@@ -18,49 +20,42 @@ from bert_crf.training.engine.stopping import StopRequests
 logger = logging.getLogger(__name__)
 
 CHECKPOINT_SECONDS = 300
+STEPS_AHEAD = 16  # how far the host may run ahead of a GPU before it reads the losses
 
 
 class Loop:
     """Trains, scores the averaged weights after each epoch, and leaves the best in the model."""
 
-    def __init__(self, stepper: Stepper, checkpoint: Checkpoint) -> None:
-        self.stepper, self.checkpoint = stepper, checkpoint
-        self.accelerator, self.metric = stepper.accelerator, stepper.objective.metric
-        self.position = Position()
-        self.stops = StopRequests()
+    def __init__(self, stepper: Stepper, checkpoint: Checkpoint, stops: StopRequests) -> None:
+        self.stepper, self.checkpoint, self.stops = stepper, checkpoint, stops
+        self.accelerator, self.metric = stepper.accelerator, stepper.task.metric
+        self.position = Position(recipe=asdict(stepper.recipe))
         self.saved_at = time.monotonic()
 
-    @contextmanager
-    def run(self, *, resume: bool) -> Iterator[list[dict[str, Any]]]:
-        """Yields each epoch's loss and dev score. If the block fails, the run is saved."""
-        if resume:
-            self._resume()
-        with self.stops:
-            with progress_display(self.position.step, self.stepper.recipe.steps) as advance:
-                while not self._is_done():
-                    self._train_epoch(advance)
-                    self._end_epoch()
-            with self._saved_if_stopped():
-                self.accelerator.wait_for_everyone()
-                self.stepper.objective.model.load_state_dict(self.checkpoint.best(), strict=False)
-                yield self.position.history
+    def resume(self) -> None:
+        self.position, groups = self.checkpoint.load()
+        self.position.recipe = asdict(self.stepper.recipe)
+        best = groups.pop("best", None)
+        if best and self.accelerator.is_main_process:
+            self.checkpoint.keep_best(best)
+        self.stepper.restore(groups)
+        if self.accelerator.scaler and self.position.scaler:
+            self.accelerator.scaler.load_state_dict(self.position.scaler)
+        logger.info("Resuming from step %d.", self.position.step)
 
-    def _train_epoch(self, advance: Callable[[int, float], None]) -> None:
-        position, recipe = self.position, self.stepper.recipe
-        batches = recipe.batches(len(position.history))[position.batch :]
-        for items in batches[: recipe.steps - position.step]:
-            loss = self.stepper.step(position.step, items)
-            loss, is_stopping, is_due = self._agree(loss, self.stops.is_waiting, self._is_due())
-            self._record(loss)
-            if is_stopping:
-                with self._saved_if_stopped():
-                    raise KeyboardInterrupt
-            advance(int(recipe.lengths[items].sum()), position.loss_sum / position.batch)
-            if is_due:
-                self._save()
+    def train(self) -> list[dict[str, Any]]:
+        """Returns each epoch's loss and dev score."""
+        with progress_display(self.position.step, self.stepper.recipe.steps) as advance:
+            while not self._is_done():
+                self._train_epoch(advance)
+                self._end_epoch()
+        with self.saved_if_stopped():
+            self.accelerator.wait_for_everyone()
+            self.stepper.task.model.load_state_dict(self.checkpoint.best(), strict=False)
+        return self.position.history
 
     @contextmanager
-    def _saved_if_stopped(self) -> Iterator[None]:
+    def saved_if_stopped(self) -> Iterator[None]:
         """For work that leaves the training state alone, and so can be dropped at any moment."""
         try:
             with self.stops.at_once():
@@ -70,10 +65,49 @@ class Loop:
             logger.warning("Saved at step %d; the same command resumes.", self.position.step)
             raise
 
-    def _agree(self, loss: torch.Tensor, *flags: bool) -> list[Any]:
-        """Sums over processes, so that all of them stop, save or fail at the same step."""
-        own = torch.cat([loss[None], loss.new_tensor(flags)])
-        return self.accelerator.reduce(own, "sum").tolist()
+    def _train_epoch(self, advance: Callable[[int, int, float], None]) -> None:
+        position, stepper = self.position, self.stepper
+        steps = stepper.feed.epoch(len(position.history))[position.batch :]
+        steps = steps[: stepper.recipe.steps - position.step]
+        unread: list[Tensor] = []
+        tokens = 0
+        for index, items in enumerate(steps):
+            number = position.step + len(unread)
+            unread.append(stepper.step(number, items))
+            tokens += int(stepper.task.lengths[items].sum())
+            if index == len(steps) - 1 or self._must_read(number + 1, len(unread)):
+                self._read(unread)
+                advance(position.step, tokens, position.loss_sum / position.batch)
+                unread, tokens = [], 0
+
+    def _must_read(self, steps_taken: int, unread: int) -> bool:
+        """Several processes read together, so there this depends on the step alone."""
+        if unread == STEPS_AHEAD or not self.stepper.feed.has_one_shape:
+            return True
+        is_alone = self.accelerator.num_processes == 1
+        return self._is_checkpoint_step(steps_taken) or (is_alone and self.stops.is_waiting)
+
+    def _read(self, losses: list[Tensor]) -> None:
+        """Waits for the steps taken so far. All processes then fail, stop or save together.
+
+        Nothing is saved or scored between two reads, so a diverged step reaches no checkpoint.
+        """
+        is_late = time.monotonic() - self.saved_at > CHECKPOINT_SECONDS
+        flags = torch.tensor([self.stops.is_waiting, is_late], dtype=torch.float32)
+        own = torch.cat([torch.stack(losses), flags.to(self.accelerator.device)])
+        *summed, any_stopping, any_late = self.accelerator.reduce(own, "sum").tolist()
+        for loss in summed:
+            self._record(loss)
+        if any_stopping:
+            with self.saved_if_stopped():
+                raise KeyboardInterrupt
+        is_by_time = self.stepper.schedule.checkpoint_steps is None
+        if self._is_checkpoint_step(self.position.step) or (is_by_time and any_late):
+            self._save()
+
+    def _is_checkpoint_step(self, steps_taken: int) -> bool:
+        every = self.stepper.schedule.checkpoint_steps
+        return every is not None and steps_taken % every == 0
 
     def _record(self, loss: float) -> None:
         if not math.isfinite(loss):
@@ -88,8 +122,8 @@ class Loop:
 
     def _end_epoch(self) -> None:
         position, averaged = self.position, self.stepper.averaged
-        with self._saved_if_stopped():
-            value = self.stepper.objective.evaluate(averaged)[self.metric]
+        with self.saved_if_stopped():
+            value = self.stepper.task.evaluate(averaged)[self.metric]
         epoch, loss = len(position.history) + 1, position.loss_sum / position.batch
         position.history.append(
             {"step": position.step, "epoch": epoch, "loss": loss, self.metric: value}
@@ -104,31 +138,19 @@ class Loop:
         return [epoch[self.metric] for epoch in self.position.history]
 
     def _is_done(self) -> bool:
-        if self.position.batch or not (scores := self._scores()):
+        scores = self._scores()
+        if self.position.batch or not scores:
             return False  # an epoch is still to be scored
         epochs_without_gain = len(scores) - 1 - scores.index(max(scores))
         is_stale = epochs_without_gain >= (self.stepper.schedule.patience or math.inf)
         return is_stale or self.position.step == self.stepper.recipe.steps
 
-    def _is_due(self) -> bool:
-        if every := self.stepper.schedule.checkpoint_steps:
-            return (self.position.step + 1) % every == 0
-        return time.monotonic() - self.saved_at > CHECKPOINT_SECONDS
-
     def _save(self) -> None:
         if self.accelerator.is_main_process:
-            if scaler := self.accelerator.scaler:
-                self.position.scaler = scaler.state_dict()
-            groups = self.stepper.state().items()
-            state = {kind: {k: v.cpu() for k, v in group.items()} for kind, group in groups}
+            if self.accelerator.scaler:
+                self.position.scaler = self.accelerator.scaler.state_dict()
+            state = {}
+            for kind, group in self.stepper.state().items():
+                state[kind] = {name: tensor.cpu() for name, tensor in group.items()}
             self.stops.finish(lambda: self.checkpoint.save(self.position, state))
         self.saved_at = time.monotonic()
-
-    def _resume(self) -> None:
-        self.position, groups = self.checkpoint.load()
-        if (best := groups.pop("best", None)) and self.accelerator.is_main_process:
-            self.checkpoint.keep_best(best)
-        self.stepper.restore(groups)
-        if self.accelerator.scaler and self.position.scaler:
-            self.accelerator.scaler.load_state_dict(self.position.scaler)
-        logger.info("Resuming from step %d.", self.position.step)

@@ -15,8 +15,8 @@ LOG_SECONDS = 15
 
 
 @contextmanager
-def progress_display(done: int, steps: int) -> Iterator[Callable[[int, float], None]]:
-    """Yields a function to call after each step, with its tokens and the epoch's mean loss."""
+def progress_display(done: int, steps: int) -> Iterator[Callable[[int, int, float], None]]:
+    """Yields a function to call with the steps done, the new tokens, and the loss."""
     console = Console(stderr=True)
     has_bar = console.is_terminal and logger.isEnabledFor(logging.INFO)
     bar = Progress(
@@ -28,11 +28,12 @@ def progress_display(done: int, steps: int) -> Iterator[Callable[[int, float], N
     )
     task = bar.add_task("starting", total=steps, completed=done)
     started = logged = time.monotonic()
-    step, all_tokens = done, 0
+    all_tokens = 0
 
-    def advance(tokens: int, loss: float) -> None:
-        nonlocal logged, step, all_tokens
-        step, all_tokens, now = step + 1, all_tokens + tokens, time.monotonic()
+    def advance(step: int, tokens: int, loss: float) -> None:
+        nonlocal logged, all_tokens
+        all_tokens += tokens
+        now = time.monotonic()
         left = timedelta(seconds=round((now - started) / (step - done) * (steps - step)))
         speed = all_tokens / (now - started)
         status = f"step {step}/{steps}, loss {loss:.4f}, {speed:,.0f} tokens/s, {left} left"

@@ -1,48 +1,84 @@
-"""Defaults that follow the size of the corpus, and the batches of each epoch."""
+"""Defaults that follow the corpus and the number of processes, and the batches of each epoch."""
 
+import math
 from dataclasses import dataclass
-from math import ceil
 
 import numpy as np
 
-from bert_crf.core.chain import Ints
+from bert_crf.core.arrays import Ints
 from bert_crf.core.packing import fill_rows
 from bert_crf.training.config.keys import Schedule
 
-# (corpus tokens from which it applies, tokens a step, learning rate of a full-length run)
-SIZES = ((300_000, 2048, 5e-5), (60_000, 1024, 3e-5), (15_000, 512, 3e-5), (0, 256, 3e-5))
 USUAL_STEPS = 1000
 FEWEST_STEPS = 100
 FEWEST_EPOCHS, MOST_EPOCHS = 3, 12
 # A short run makes up for its few steps with a higher rate, up to where BERT stays stable.
 RATE_TIMES_STEPS, HIGHEST_RATE = 0.03, 1e-4
+# The step grows with the processes only while an epoch keeps this many steps.
+FEWEST_EPOCH_STEPS = 100
+
+
+@dataclass(frozen=True)
+class Defaults:
+    corpus_tokens: int  # the size from which these apply
+    batch_tokens: int
+    learning_rate: float  # of a full-length run
+
+
+DEFAULTS = (
+    Defaults(corpus_tokens=300_000, batch_tokens=2048, learning_rate=5e-5),
+    Defaults(corpus_tokens=60_000, batch_tokens=1024, learning_rate=3e-5),
+    Defaults(corpus_tokens=15_000, batch_tokens=512, learning_rate=3e-5),
+    Defaults(corpus_tokens=0, batch_tokens=256, learning_rate=3e-5),
+)
 
 
 @dataclass(frozen=True)
 class Recipe:
-    lengths: Ints  # of each training item, in tokens
-    seed: int
-    batch_tokens: int
+    """What a run chose at its start. A checkpoint stores it, and resuming chooses nothing again."""
+
+    batch_tokens: int  # of a step, over all processes
     epochs: int
     steps: int
     learning_rate: float
 
-    def batches(self, epoch: int) -> list[list[int]]:
-        return _batches(self.lengths, self.batch_tokens, self.seed, epoch)
 
+def plan(schedule: Schedule, lengths: Ints, seed: int, processes: int = 1) -> Recipe:
+    """The recipe for items of these ``lengths``. Whatever ``schedule`` gives is kept."""
+    corpus_tokens = int(lengths.sum())
+    usual = defaults_for(corpus_tokens)
+    batch_tokens = schedule.batch_tokens or usual.batch_tokens
+    # The epochs are one process's, or a larger step would only make the run longer.
+    usual_epochs = _usual_epochs(len(epoch_batches(lengths, batch_tokens, seed, 0)))
+    growth = 1 if schedule.batch_tokens else min(processes, useful_processes(corpus_tokens))
+    batch_tokens *= growth
 
-def plan(schedule: Schedule, lengths: Ints, seed: int) -> Recipe:
-    _, usual_tokens, usual_rate = next(size for size in SIZES if lengths.sum() >= size[0])
-    batch_tokens = schedule.batch_tokens or usual_tokens
-    counts = [len(_batches(lengths, batch_tokens, seed, 0))]
-    usual_epochs = min(max(round(USUAL_STEPS / counts[0]), FEWEST_EPOCHS), MOST_EPOCHS)
-    usual_epochs = max(usual_epochs, ceil(FEWEST_STEPS / counts[0]))
     most_epochs = schedule.epochs or schedule.max_steps or usual_epochs
-    while len(counts) < most_epochs and sum(counts) < (schedule.max_steps or np.inf):
-        counts.append(len(_batches(lengths, batch_tokens, seed, len(counts))))
-    steps = min(sum(counts), schedule.max_steps or sum(counts))
-    rate = schedule.learning_rate or min(max(RATE_TIMES_STEPS / steps, usual_rate), HIGHEST_RATE)
-    return Recipe(lengths, seed, batch_tokens, len(counts), steps, rate)
+    epochs = steps = 0
+    while epochs < most_epochs and steps < (schedule.max_steps or math.inf):
+        steps += len(epoch_batches(lengths, batch_tokens, seed, epochs))
+        epochs += 1
+    steps = min(steps, schedule.max_steps or steps)
+
+    lowest_rate = usual.learning_rate * math.sqrt(growth)
+    rate = min(max(RATE_TIMES_STEPS / steps, lowest_rate), HIGHEST_RATE)
+    return Recipe(batch_tokens, epochs, steps, schedule.learning_rate or rate)
+
+
+def defaults_for(corpus_tokens: int) -> Defaults:
+    return next(row for row in DEFAULTS if corpus_tokens >= row.corpus_tokens)
+
+
+def useful_processes(corpus_tokens: int) -> int:
+    """How many processes this corpus can give a whole default step each."""
+    epoch_steps = corpus_tokens // defaults_for(corpus_tokens).batch_tokens
+    return max(1, epoch_steps // FEWEST_EPOCH_STEPS)
+
+
+def epoch_batches(lengths: Ints, batch_tokens: int, seed: int, epoch: int) -> list[list[int]]:
+    """The items of each step of one epoch."""
+    order = np.random.default_rng([seed, epoch]).permutation(len(lengths))
+    return list(fill_rows(order.tolist(), lengths.tolist(), batch_tokens))
 
 
 def rate_factor(step: int, steps: int, warmup: float) -> float:
@@ -51,6 +87,6 @@ def rate_factor(step: int, steps: int, warmup: float) -> float:
     return min((step + 1) / rising, (steps - step) / max(1, steps - rising))
 
 
-def _batches(lengths: Ints, batch_tokens: int, seed: int, epoch: int) -> list[list[int]]:
-    order = np.random.default_rng([seed, epoch]).permutation(len(lengths))
-    return list(fill_rows(order.tolist(), lengths, batch_tokens))
+def _usual_epochs(epoch_steps: int) -> int:
+    epochs = min(max(round(USUAL_STEPS / epoch_steps), FEWEST_EPOCHS), MOST_EPOCHS)
+    return max(epochs, math.ceil(FEWEST_STEPS / epoch_steps))

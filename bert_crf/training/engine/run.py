@@ -1,4 +1,4 @@
-"""A run from start to finish, whatever its objective."""
+"""A run from start to finish, whatever its task."""
 
 import json
 import logging
@@ -9,29 +9,40 @@ from typing import Any, Protocol, TypeVar
 
 import torch
 import yaml
-from accelerate import Accelerator
-from accelerate.state import AcceleratorState
-from accelerate.tracking import get_available_trackers
+from accelerate import PartialState
 from safetensors import SafetensorError
 
 from bert_crf.core.errors import UserError
 from bert_crf.logs import show_logs
-from bert_crf.machine.hardware import choose_dtype, keep_freed_memory
-from bert_crf.machine.processes import join_processes, on_main
+from bert_crf.machine.allocator import keeping_freed_memory
+from bert_crf.machine.processes import on_main
 from bert_crf.training.config.keys import RunConfig
 from bert_crf.training.config.settings import dotted, plain_values
+from bert_crf.training.engine.accelerating import (
+    check_trackers,
+    make_accelerator,
+    own_process_state,
+)
+from bert_crf.training.engine.checkpoint import Checkpoint
 from bert_crf.training.engine.folder import RunFolder
 from bert_crf.training.engine.loop import Loop
-from bert_crf.training.engine.objective import Metrics, Objective
-from bert_crf.training.engine.recipe import Recipe, plan
+from bert_crf.training.engine.recipe import Recipe, defaults_for, plan
 from bert_crf.training.engine.stepper import Stepper
+from bert_crf.training.engine.stopping import StopRequests
+from bert_crf.training.engine.task import Metrics, Task
 
 logger = logging.getLogger(__name__)
 
 # These do not change what is learnt, so they may differ when a run resumes.
 INCIDENTAL = (
-    *("output_dir", "overwrite", "data.name", "hub."),
-    *("train.accumulation_steps", "train.checkpoint_steps", "train.trackers"),
+    "output_dir",
+    "overwrite",
+    "data.name",
+    "hub.",
+    "train.accumulation_steps",
+    "train.checkpoint_steps",
+    "train.cuda_graphs",
+    "train.trackers",
 )
 
 
@@ -49,72 +60,90 @@ C = TypeVar("C", bound=RunConfig)
 P = TypeVar("P", bound=Prepared)
 
 
-def run(config: C, prepare: Callable[[C], P], build: Callable[[C, P], Objective[Any]]) -> Metrics:
-    """``prepare`` reads the data, in the main process only; then ``build`` loads the model."""
+def run(config: C, prepare: Callable[[C], P], build: Callable[[C, P], Task[Any]]) -> Metrics:
+    """``prepare`` reads and encodes the data, in the main process; ``build`` loads the model."""
     show_logs()
-    accelerator = _make_accelerator(config)
+    check_trackers(config.train.trackers)
     folder = RunFolder(config.output_dir)
-    with ExitStack() as stack:
-        stack.enter_context(_plain_failures(config))
+    with own_process_state(), _plain_failures(config), ExitStack() as stack:
+        state = PartialState()
         data = on_main(lambda: prepare(config))
-        if accelerator.is_main_process:
+        if state.is_main_process:
             stack.enter_context(folder.locked())
         inputs = _inputs(config, data)
         action = on_main(lambda: folder.decide(inputs, overwrite=config.overwrite))
-        if not folder.checkpoint(inputs).scratch.is_dir() or not data.rows.exists():
+        checkpoint = folder.checkpoint(inputs)
+        if not checkpoint.scratch.is_dir() or not data.rows.exists():
             raise UserError("output_dir and HF_HOME must be on a disk that all machines share")
         if action == "finished":
             logger.info("%s is already finished; overwrite=true trains it again.", folder.path)
             return on_main(lambda: json.loads((folder.path / "metrics.json").read_bytes()))
 
-        keep_freed_memory()
+        stack.enter_context(keeping_freed_memory())
         torch.manual_seed(config.seed)
-        with accelerator.main_process_first():  # the others then find downloads in the cache
-            objective = build(config, data)
-        recipe = plan(config.train, objective.lengths, config.seed)
-        resolved = _resolved(config, recipe)
-        accelerator.init_trackers("logs", {k: str(v) for k, v in dotted(resolved).items()})
-        stack.callback(lambda: [tracker.finish() for tracker in accelerator.trackers])
-        stack.callback(accelerator.free_memory)
-        stepper = Stepper(accelerator, objective, config.train, recipe)
-        _announce(stepper)
-        with Loop(stepper, folder.checkpoint(inputs)).run(resume=action == "resume") as history:
-            metrics = objective.conclude() | {"history": history}
-            if accelerator.is_main_process:
+        with state.main_process_first():  # the others then find downloads in the cache
+            task = build(config, data)
+        recipe = _recipe(config, task, checkpoint if action == "resume" else None)
+        stepper = stack.enter_context(_stepper(config, task, recipe))
+        loop = Loop(stepper, checkpoint, stack.enter_context(StopRequests()))
+        if action == "resume":
+            loop.resume()
+        history = loop.train()
+        with loop.saved_if_stopped():
+            metrics = task.conclude() | {"history": history}
+            if state.is_main_process:
                 with folder.publishing(inputs) as draft:
-                    _write_records(draft, metrics, resolved)
-                    objective.save(draft)
-        accelerator.wait_for_everyone()
+                    _write_records(draft, metrics, _resolved(config, recipe))
+                    task.save(draft)
+        state.wait_for_everyone()
     logger.info("Saved the model in %s", folder.path)
     return metrics
 
 
+def _recipe(config: RunConfig, task: Task[Any], resumed: Checkpoint | None) -> Recipe:
+    if resumed is None:
+        return plan(config.train, task.lengths, config.seed, PartialState().num_processes)
+    saved = resumed.saved_recipe()
+    # A checkpoint without a recipe was planned as for one process, however many there were.
+    return Recipe(**saved) if saved else plan(config.train, task.lengths, config.seed)
+
+
+@contextmanager
+def _stepper(config: RunConfig, task: Task[Any], recipe: Recipe) -> Iterator[Stepper]:
+    schedule = config.train
+    accelerator = make_accelerator(
+        schedule.precision, schedule.trackers, config.output_dir, uses_every_weight=task.is_packed
+    )
+    settings = dotted(_resolved(config, recipe))
+    accelerator.init_trackers("logs", {key: str(value) for key, value in settings.items()})
+    try:
+        stepper = Stepper(accelerator, task, schedule, recipe, config.seed)
+        _announce(stepper)
+        yield stepper
+    finally:
+        for tracker in accelerator.trackers:
+            tracker.finish()
+        accelerator.free_memory()
+
+
 def _announce(stepper: Stepper) -> None:
     accelerator, recipe = stepper.accelerator, stepper.recipe
+    processes, dtype = accelerator.num_processes, str(stepper.dtype).removeprefix("torch.")
+    threads = torch.get_num_threads()
+    how = "as a CUDA graph" if stepper.passes.is_recorded else f"with {threads} threads"
     logger.info(
         f"Training {recipe.epochs} epochs, {recipe.steps} steps of {recipe.batch_tokens} tokens, "
-        f"at rate {recipe.learning_rate:.2g}, in {str(stepper.dtype).removeprefix('torch.')}, on "
-        f"{accelerator.num_processes} x {accelerator.device.type} "
-        f"with {torch.get_num_threads()} threads."
+        f"at rate {recipe.learning_rate:.2g}, in {dtype}, on "
+        f"{processes} x {accelerator.device.type} {how}."
     )
-
-
-def _make_accelerator(config: RunConfig) -> Accelerator:
-    installed = [str(tracker) for tracker in get_available_trackers()]
-    if missing := [name for name in config.train.trackers if name not in installed]:
-        raise UserError(
-            f"train.trackers: {missing[0]} is not installed. Install it with pip, or choose from "
-            f"{installed}."
+    usual_tokens = defaults_for(int(stepper.task.lengths.sum())).batch_tokens
+    kept_busy = max(1, recipe.batch_tokens // usual_tokens)
+    if kept_busy < processes:
+        cause = "train.batch_tokens" if stepper.schedule.batch_tokens else "This corpus"
+        logger.warning(
+            f"{cause} is too small to gain from {processes} processes: each gets "
+            f"{recipe.batch_tokens // processes} tokens a step. {kept_busy} may be as fast."
         )
-    device = join_processes().device
-    is_float16 = choose_dtype(config.train.precision, device) == torch.float16
-    AcceleratorState._reset_state()  # or a notebook's first precision would hold for ever
-    return Accelerator(
-        cpu=device.type == "cpu",
-        mixed_precision="fp16" if is_float16 and device.type != "cpu" else "no",  # for its scaler
-        log_with=config.train.trackers or None,
-        project_dir=str(config.output_dir),
-    )
 
 
 def _inputs(config: RunConfig, data: Prepared) -> dict[str, Any]:

@@ -1,10 +1,7 @@
 """One optimiser step, shared between processes, and the state that it changes."""
 
-from collections.abc import Sequence, Sized
-from contextlib import nullcontext
 from typing import Any
 
-import numpy as np
 import torch
 from accelerate import Accelerator
 from torch import Tensor
@@ -12,51 +9,52 @@ from torch import Tensor
 from bert_crf.machine.dropout import use_fast_dropout
 from bert_crf.machine.hardware import choose_dtype
 from bert_crf.training.config.keys import Schedule
-from bert_crf.training.engine.objective import Objective
+from bert_crf.training.engine.feed import Feed
+from bert_crf.training.engine.passes import Passes, TaskLoss
 from bert_crf.training.engine.recipe import Recipe, rate_factor
+from bert_crf.training.engine.task import Task
 
 MAX_GRADIENT_NORM = 1.0
 
 
 class Stepper:
+    """Takes steps without ever waiting for the device."""
+
     def __init__(
         self,
         accelerator: Accelerator,
-        objective: Objective[Any],
+        task: Task[Any],
         schedule: Schedule,
         recipe: Recipe,
+        seed: int,
     ) -> None:
-        self.accelerator, self.objective = accelerator, objective
+        self.accelerator, self.task = accelerator, task
         self.schedule, self.recipe = schedule, recipe
         self.dtype = choose_dtype(schedule.precision, accelerator.device)
         if accelerator.device.type == "cpu":
-            use_fast_dropout(objective)
-        objective.to(accelerator.device).train()
-        self.weights: dict[str, Tensor] = dict(objective.model.named_parameters())
+            use_fast_dropout(task)
+        task.to(accelerator.device).train()
+        self.feed = Feed(task, recipe.batch_tokens, schedule.accumulation_steps, seed)
+        loss = TaskLoss(task, self.dtype)
+        self.passes = Passes(accelerator, loss, self.feed, may_record=bool(schedule.cuda_graphs))
+        self.weights: dict[str, Tensor] = dict(task.model.named_parameters())
         self.averaged = {name: weight.detach().clone() for name, weight in self.weights.items()}
-        self.module, self.optimizer = accelerator.prepare(objective, self._make_optimizer())
+        self.optimizer = accelerator.prepare(self._make_optimizer())
 
     def step(self, number: int, items: list[int]) -> Tensor:
-        """Train on one global batch. Returns this process's part of the loss, NaN if diverged."""
-        accelerator = self.accelerator
-        # Randomness depends on the step alone, so a resumed run needs no saved generator.
-        rng = np.random.default_rng([self.recipe.seed, number, 1])
-        samples = self.objective.samples(items, rng)
-        torch.manual_seed(int(rng.integers(2**62)) + accelerator.process_index)
-        loss = self._backward(samples)
-        norm = accelerator.clip_grad_norm_(self.weights.values(), MAX_GRADIENT_NORM)
-        if accelerator.scaler is None:  # with float16, a scaler skips such steps by itself
-            loss = loss.where(norm.isfinite(), torch.nan)
+        """Train on one step's items. Returns this process's part of the loss, NaN if diverged."""
+        batches, dropout_seed = self.feed.step(number, items)
+        torch.manual_seed(dropout_seed)
+        loss = self.passes.run(batches)
+        norm = self.accelerator.clip_grad_norm_(self.weights.values(), MAX_GRADIENT_NORM)
+        if self.accelerator.scaler is None:  # with float16, a scaler skips such steps by itself
+            loss = loss.masked_fill(~norm.isfinite(), torch.nan)
         factor = rate_factor(number, self.recipe.steps, self.schedule.warmup)
         for group in self.optimizer.param_groups:
             group["lr"] = group["peak_lr"] * factor
         self.optimizer.step()
         self.optimizer.zero_grad()
-
-        # A plain mean at first, so that the untrained weights leave no trace.
-        horizon = max(1.0, min(number + 1, self.schedule.averaging * self.recipe.steps))
-        with torch.no_grad():
-            torch._foreach_lerp_([*self.averaged.values()], [*self.weights.values()], 1 / horizon)
+        self._average(number)
         return loss
 
     def state(self) -> dict[str, dict[str, Tensor]]:
@@ -70,47 +68,28 @@ class Stepper:
     @torch.no_grad()
     def restore(self, groups: dict[str, dict[str, Tensor]]) -> None:
         for name, weight in self.weights.items():
-            saved = {
-                k: g[name].to(weight.device, copy=True) for k, g in groups.items() if name in g
-            }
-            weight.copy_(saved.pop("weights"))
+            saved = {}
+            for kind, group in groups.items():
+                if name in group:
+                    saved[kind] = group[name].to(weight.device, copy=True)
+            weight.copy_(saved.pop("weights"))  # in place, where a recording reads it
             self.averaged[name] = saved.pop("averaged")
             self.optimizer.state[weight] = saved
 
-    def _backward(self, samples: Sequence[Sized]) -> Tensor:
-        accelerator, passes = self.accelerator, self.schedule.accumulation_steps
-        shares = _split_evenly(samples, accelerator.num_processes * passes)
-        total = torch.zeros((), device=accelerator.device)
-        for index, share in enumerate(
-            shares[accelerator.process_index :: accelerator.num_processes]
-        ):
-            with accelerator.no_sync(self.module) if index < passes - 1 else nullcontext():
-                is_mixed = self.dtype != torch.float32
-                with torch.autocast(accelerator.device.type, self.dtype, enabled=is_mixed):
-                    # A process with nothing to do must still take part in the exchange.
-                    loss = self.module(share or samples[:1], samples) * bool(share)
-                accelerator.backward(loss * accelerator.num_processes)  # DDP takes the mean
-            total += loss.item()
-        return total
+    @torch.no_grad()
+    def _average(self, step: int) -> None:
+        """A plain mean at first, so that the untrained weights leave no trace."""
+        horizon = max(1.0, min(step + 1, self.schedule.averaging * self.recipe.steps))
+        torch._foreach_lerp_([*self.averaged.values()], [*self.weights.values()], 1 / horizon)
 
     def _make_optimizer(self) -> torch.optim.Optimizer:
-        groups: dict[tuple[float, float], list[Tensor]] = {}
+        by_settings: dict[tuple[float, float], list[Tensor]] = {}
         for name, weight in self.weights.items():
-            is_head = self.objective.is_head(name)
+            is_head = self.task.is_head(name)
             rate = self.schedule.head_learning_rate if is_head else self.recipe.learning_rate
             decay = self.schedule.weight_decay if weight.dim() > 1 else 0.0
-            groups.setdefault((rate, decay), []).append(weight)
-        return torch.optim.AdamW(
-            [{"params": p, "peak_lr": rate, "weight_decay": d} for (rate, d), p in groups.items()],
-            fused=True,
-        )
-
-
-def _split_evenly(samples: Sequence[Sized], count: int) -> list[list[Sized]]:
-    shares: list[list[Sized]] = [[] for _ in range(count)]
-    sizes = [0] * count
-    for sample in sorted(samples, key=len, reverse=True):
-        lightest = sizes.index(min(sizes))
-        shares[lightest].append(sample)
-        sizes[lightest] += len(sample)
-    return shares
+            by_settings.setdefault((rate, decay), []).append(weight)
+        groups = []
+        for (rate, decay), weights in by_settings.items():
+            groups.append({"params": weights, "peak_lr": rate, "weight_decay": decay})
+        return torch.optim.AdamW(groups, fused=True)

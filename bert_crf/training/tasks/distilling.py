@@ -1,24 +1,25 @@
 """Training a smaller tagger on a larger one's CRF marginals."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
-import numpy as np
+import torch
 from accelerate import PartialState
 from torch import Tensor
 
-from bert_crf.core.chain import Chains
+from bert_crf.core.batches import Batch
 from bert_crf.core.errors import UserError
-from bert_crf.core.packing import Windows
+from bert_crf.core.model import BertCrfModel
 from bert_crf.core.spans import UNKNOWN, Example, Span
 from bert_crf.corpus import ReadOptions, read_texts
+from bert_crf.machine.inference import freeze_for_tagging
 from bert_crf.store.folders import model_folder, read_tagger_config
-from bert_crf.tagger import Tagger
+from bert_crf.store.loading import load_model
 from bert_crf.training.config.keys import DistillConfig, TaggerModel, TrainConfig
 from bert_crf.training.config.settings import ConfigLike, load_config
 from bert_crf.training.data.splits import Splits, digest, locate_file, read_splits
-from bert_crf.training.engine.objective import Metrics
-from bert_crf.training.tasks.tagging import Labelled, Tagging, TaggingData, encode, run_and_push
+from bert_crf.training.engine.task import Metrics
+from bert_crf.training.tasks.tagging import Tagging, TaggingData, encode, run_and_push
 
 TEACHER_FILES = ("config.json", "model.safetensors")
 EMISSION_WEIGHT = 0.3
@@ -46,19 +47,31 @@ class Distilling(Tagging):
 
     def __init__(self, config: DistillConfig, data: TaggingData) -> None:
         super().__init__(_as_tagging(config), data)
-        self.teacher = Tagger.from_pretrained(
-            config.teacher, device=str(PartialState().device), precision=config.train.precision
-        ).decoder
+        teacher = load_model(model_folder(config.teacher, TEACHER_FILES)).to(PartialState().device)
+        freeze_for_tagging(teacher, config.train.precision)
+        self.teacher = _Teacher(teacher)
 
-    def loss(self, emissions: Tensor, share: Sequence[Labelled], windows: Windows) -> Tensor:
-        teacher, factor = self.teacher, 1 / self.teacher.temperature
-        scores = np.concatenate(teacher.emit(windows.sequences))[windows.keep]
-        lengths = [len(sample) for sample in share]
-        target = Chains(scores * factor, lengths, teacher.transitions.scaled(factor))
-        taught = self.model.crf.cross_entropy(emissions, target)
+    def summed_loss(self, emissions: Tensor, batch: Batch) -> Tensor:
+        taught_emissions, taught_counts = self.teacher.targets(batch)
+        on_paths = self.model.crf.cross_entropy(emissions, taught_counts, batch)
         # On text that it has learnt, the teacher's marginals say little more than the labels.
-        gap = (emissions - self.row([scores])).square().mean(dim=1).sum()
-        return super().loss(emissions, share, windows) + taught + EMISSION_WEIGHT * gap
+        gaps = (emissions - taught_emissions).square().mean(dim=2)
+        on_emissions = (gaps * batch["is_token"]).sum()
+        return super().summed_loss(emissions, batch) + on_paths + EMISSION_WEIGHT * on_emissions
+
+
+@dataclass(frozen=True)
+class _Teacher:
+    """Not a module, so that it is neither trained, saved nor exchanged with the student."""
+
+    model: BertCrfModel
+
+    def targets(self, batch: Batch) -> tuple[Tensor, list[Tensor]]:
+        """The teacher's emissions, and the expected counts of its distribution over paths."""
+        with torch.autocast(self.model.device.type, enabled=False):
+            emissions = self.model(batch)
+        temperature = self.model.config.crf_temperature
+        return emissions, self.model.crf.expected_counts(emissions, batch, temperature)
 
 
 def _as_tagging(config: DistillConfig) -> TrainConfig:

@@ -1,6 +1,7 @@
 """BERT's own two objectives, on the user's text."""
 
 import logging
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
@@ -14,28 +15,32 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 from transformers import BertForPreTraining, BertTokenizer
 
-from bert_crf.core.attention import encode_row, use_packed_attention
-from bert_crf.core.chain import Bools, Ints
+from bert_crf.core.arrays import Bools, Ints
+from bert_crf.core.attention import encode, use_packed_attention
+from bert_crf.core.batches import Batch
 from bert_crf.core.errors import UserError
 from bert_crf.core.packing import fill_rows
 from bert_crf.machine.hardware import choose_dtype
+from bert_crf.machine.kernels import attention_for_any_shape
+from bert_crf.machine.layouts import Layout, SingleRow
 from bert_crf.store.folders import model_folder, read_config
 from bert_crf.store.loading import load_weights, quiet_transformers
 from bert_crf.store.tokenizer import TOKENIZER_FILES
 from bert_crf.training.config.keys import PretrainConfig, PretrainModel
 from bert_crf.training.config.settings import ConfigLike, load_config
 from bert_crf.training.data.cache import cached, open_rows
-from bert_crf.training.data.masking import Masker
+from bert_crf.training.data.pairs import Masked, Pairs
 from bert_crf.training.data.passages import encode_passages, read_documents, word_segmenter
 from bert_crf.training.data.splits import digest, is_chinese, locate_file
-from bert_crf.training.engine.objective import Metrics, Objective
 from bert_crf.training.engine.run import run
+from bert_crf.training.engine.task import Metrics, Task
 from bert_crf.training.tasks.start import backbone_config, encoder_digest, text_encoder_for
 
 logger = logging.getLogger(__name__)
 
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.05, 200
-EVALUATION_ROW_TOKENS = 2048
+EVALUATION_TOKENS = 2048  # at once; like a step, this is divided by train.accumulation_steps
+NO_QUESTION = -100  # the label that cross_entropy ignores
 
 
 def pretrain(config: ConfigLike = None, *overrides: str) -> Metrics:
@@ -71,70 +76,80 @@ def prepare(config: PretrainConfig) -> PretrainingData:
     return PretrainingData(rows, digests)
 
 
-@dataclass(frozen=True)
-class Masked:
-    ids: Ints  # [CLS] A [SEP], then B [SEP] if sentences are predicted
-    segments: Ints
-    is_chosen: Bools
-    targets: Ints  # the original ids where chosen
-    is_random: bool  # BERT's label 1: B is from another document
-
-    def __len__(self) -> int:
-        return len(self.ids)
-
-
-class Pretraining(Objective[Masked]):
+class Pretraining(Task[Masked]):
     metric = "mlm_accuracy"
+    is_packed = True
 
     def __init__(self, config: PretrainConfig, data: PretrainingData) -> None:
         super().__init__()
         self.config = config
-        self.rows, lengths = open_rows(data.rows)
-        self.documents = self.rows.data["document"].to_numpy()
+        rows, lengths = open_rows(data.rows)
         rng = np.random.default_rng(config.seed)
         count = min(max(1, int(HELD_OUT_SHARE * len(lengths))), MOST_HELD_OUT)
         held_out, self.trained = np.split(rng.permutation(len(lengths)), [count])
-        if len(set(self.documents[self.trained])) < 1 + config.train.next_sentence:
-            raise UserError(
-                "data.train needs more text, or more documents: put blank lines between them, "
-                "or set train.next_sentence=false"
-            )
         self.lengths = lengths[self.trained] + 2 + config.train.next_sentence
+        self.longest_passage = int(lengths.max())
 
         folder = model_folder(config.model.encoder, TOKENIZER_FILES)
-        self.tokenizer = tokenizer = BertTokenizer.from_pretrained(folder)
-        self.mask = Masker(tokenizer.vocab_size, tokenizer.mask_token_id, tokenizer.all_special_ids)
+        self.tokenizer = BertTokenizer.from_pretrained(folder)
+        self.pairs = Pairs(rows, self.trained, self.tokenizer, config.train.next_sentence)
         self.model = _starting_model(config.model).to(PartialState().device)
-        self.held_out = [self._sample(row, rng) for row in held_out.tolist()]
+        self.held_out = [self.pairs.sample(row, rng) for row in held_out.tolist()]
         self.before = self.evaluate({})
 
-    def samples(self, items: list[int], rng: np.random.Generator) -> list[Masked]:
-        return [self._sample(row, rng) for row in self.trained[items].tolist()]
+    def widest_sample(self, step_tokens: int) -> int:
+        passages = 2 if self.config.train.next_sentence else 1
+        return 1 + passages * (self.longest_passage + 1)
 
-    def forward(self, share: Sequence[Masked], step: Sequence[Masked]) -> Tensor:
-        words, sentences = (
-            cross_entropy(logits, labels, reduction="sum")
-            for logits, labels in self._predict(self.model, share)
-        )
-        chosen = max(1, sum(len(sample.targets) for sample in step))
+    def samples(self, items: list[int], rng: np.random.Generator) -> list[Masked]:
+        return [self.pairs.sample(row, rng) for row in self.trained[items].tolist()]
+
+    def collate(self, share: Sequence[Masked], step: Sequence[Masked], layout: Layout) -> Batch:
+        placement = layout.place(np.array([len(sample) for sample in share], np.int64))
+        is_chosen = _end_to_end([sample.is_chosen for sample in share]).astype(bool)
+        questions = {
+            "word_slots": placement.slots[is_chosen],
+            "word_labels": _end_to_end([sample.targets for sample in share]),
+            "pair_slots": placement.firsts,
+            "pair_labels": np.array([sample.is_random for sample in share], np.int64),
+        }
+        if not placement.groups:
+            questions = _of_fixed_number(questions, math.prod(placement.shape))
+        step_words = max(1, sum(len(sample.targets) for sample in step))
         # Times zero rather than left out, because DDP waits for every parameter's gradient.
-        return words / chosen + sentences / len(step) * self.config.train.next_sentence
+        pair_weight = self.config.train.next_sentence / len(step)
+        return placement.batch(
+            _end_to_end([sample.ids for sample in share]),
+            segments=placement.spread(_end_to_end([sample.segments for sample in share])),
+            weights=np.array([1 / step_words, pair_weight], np.float32),
+            **questions,
+        )
+
+    def loss(self, batch: Batch) -> Tensor:
+        losses = []
+        for logits, labels in _answers(self.model, batch):
+            losses.append(cross_entropy(logits, labels, reduction="sum"))
+        return (torch.stack(losses) * batch["weights"]).sum()
 
     @torch.no_grad()
     def evaluate(self, weights: dict[str, Tensor]) -> Metrics:
-        model = deepcopy(self.model).eval()
+        model, schedule = deepcopy(self.model).eval(), self.config.train
         model.load_state_dict(weights, strict=False)
-        model.to(choose_dtype(self.config.train.precision, model.device))
+        model.to(choose_dtype(schedule.precision, model.device))
+        layout = SingleRow(1, is_packed_on_cpu=model.device.type == "cpu")
         lengths = [len(sample) for sample in self.held_out]
+        most_tokens = EVALUATION_TOKENS // schedule.accumulation_steps
         totals = np.zeros((2, 3))  # loss, right answers and questions of each objective
-        for row in fill_rows(range(len(lengths)), lengths, EVALUATION_ROW_TOKENS):
-            predictions = self._predict(model, [self.held_out[index] for index in row])
-            for total, (logits, labels) in zip(totals, predictions, strict=True):
+        for row in fill_rows(range(len(lengths)), lengths, most_tokens):
+            share = [self.held_out[index] for index in row]
+            with attention_for_any_shape():
+                answers = _answers(model, self.collate(share, share, layout).to(model.device))
+            for total, (logits, labels) in zip(totals, answers, strict=True):
                 loss = cross_entropy(logits, labels, reduction="sum")
                 total += (loss.item(), (logits.argmax(dim=1) == labels).sum().item(), len(labels))
         means = totals[:, :2] / totals[:, 2:].clip(min=1)
         names = ["mlm_loss", "mlm_accuracy", "nsp_loss", "nsp_accuracy"]
-        reported = names if self.config.train.next_sentence else names[:2]
+        reported = names if schedule.next_sentence else names[:2]
         return dict(zip(reported, means.ravel().tolist(), strict=False))
 
     def conclude(self) -> Metrics:
@@ -148,42 +163,32 @@ class Pretraining(Objective[Masked]):
             self.model.save_pretrained(folder)
             self.tokenizer.save_pretrained(folder)
 
-    def _sample(self, index: int, rng: np.random.Generator) -> Masked:
-        row = self.rows[index]
-        parts, is_random = [(row, slice(None))], False
-        if self.config.train.next_sentence:
-            other, is_random = row, bool(rng.integers(2))
-            cut = other_cut = rng.choice(row["cuts"])
-            while is_random and other["document"] == row["document"]:
-                other = self.rows[int(rng.choice(self.trained))]
-                other_cut = rng.choice(other["cuts"])
-            parts = [(row, slice(cut)), (other, slice(other_cut, None))]
-        ids, starts, segments = [self.tokenizer.cls_token_id], [True], [0]
-        for segment, (source, part) in enumerate(parts):
-            ids += [*source["ids"][part], self.tokenizer.sep_token_id]
-            starts += [*source["word_starts"][part], True]
-            segments += [segment] * (len(ids) - len(segments))
-        original = np.array(ids, np.int64)
-        corrupted, is_chosen = self.mask(original, np.array(starts), rng)
-        return Masked(corrupted, np.array(segments), is_chosen, original[is_chosen], is_random)
 
-    def _predict(
-        self, model: BertForPreTraining, samples: Sequence[Masked]
-    ) -> list[tuple[Tensor, Tensor]]:
-        """Logits and labels: of the chosen tokens only, and of each pair of sentences."""
-        lengths = [len(sample) for sample in samples]
-        ids, segments = (
-            self.row([s.ids for s in samples]),
-            self.row([s.segments for s in samples]),
-        )
-        states = encode_row(model.bert, ids, lengths, token_type_ids=segments)
-        words = model.cls.predictions(states[self.row([s.is_chosen for s in samples])])
-        firsts = self.row([np.cumsum([0, *lengths[:-1]])])
-        sentences = model.cls.seq_relationship(model.bert.pooler(states[firsts, None]))
-        return [
-            (words.float(), self.row([s.targets for s in samples])),
-            (sentences.float(), self.row([np.array([int(s.is_random) for s in samples])])),
-        ]
+def _answers(model: BertForPreTraining, batch: Batch) -> list[tuple[Tensor, Tensor]]:
+    """Logits and labels: of the chosen tokens only, and of each pair of sentences."""
+    states = encode(model.bert, batch, token_type_ids=batch["segments"]).flatten(0, 1)
+    words = model.cls.predictions(states.index_select(0, batch["word_slots"]))
+    firsts = states.index_select(0, batch["pair_slots"])
+    pairs = model.cls.seq_relationship(model.bert.pooler(firsts[:, None]))
+    return [(words.float(), batch["word_labels"]), (pairs.float(), batch["pair_labels"])]
+
+
+def _of_fixed_number(questions: dict[str, Ints], slots: int) -> dict[str, Ints]:
+    """Pads each array to a length that depends only on the batch's number of ``slots``.
+
+    A pair has at least five tokens, and the 15% of tokens that are chosen stay more than five
+    standard deviations below this. Any beyond it would go unasked.
+    """
+    count = slots // 5 + 32
+    padded = {}
+    for name, values in questions.items():
+        padded[name] = np.full(count, NO_QUESTION if name.endswith("labels") else 0)
+        padded[name][: len(values)] = values[:count]
+    return padded
+
+
+def _end_to_end(arrays: list[Ints] | list[Bools]) -> Ints:
+    return np.concatenate([np.empty(0, np.int64), *arrays])
 
 
 def _starting_model(settings: PretrainModel) -> BertForPreTraining:

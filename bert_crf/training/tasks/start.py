@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from transformers import AutoModel
 
+from bert_crf.core.arrays import Ints
 from bert_crf.core.attention import max_tokens
-from bert_crf.core.chain import Ints
 from bert_crf.core.errors import UserError
 from bert_crf.core.model import BertCrfConfig, BertCrfModel
 from bert_crf.core.tags import ANY_TAG

@@ -1,6 +1,7 @@
 """Training a tagger on labelled sentences."""
 
 import logging
+import os
 from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
@@ -12,10 +13,11 @@ import numpy as np
 from rich.console import Console
 from torch import Tensor
 
-from bert_crf.core.attention import max_tokens
-from bert_crf.core.chain import Bools, Ints
+from bert_crf.core.arrays import Bools, Ints
+from bert_crf.core.attention import is_packed, max_tokens
+from bert_crf.core.batches import Batch
 from bert_crf.core.decoder import Decoder
-from bert_crf.core.packing import Windows, cut_windows, fill_rows
+from bert_crf.core.packing import cut_windows, fill_rows
 from bert_crf.core.spans import Entity, Example
 from bert_crf.core.tags import TagSet
 from bert_crf.core.tokens import TextEncoder
@@ -25,7 +27,8 @@ from bert_crf.evaluation.tables import score_table
 from bert_crf.hub.card import write_card
 from bert_crf.hub.pushing import check_access, push
 from bert_crf.machine.inference import make_decoder
-from bert_crf.machine.processes import join_processes, map_shared
+from bert_crf.machine.layouts import Layout
+from bert_crf.machine.processes import map_shared
 from bert_crf.store.loading import quiet_transformers
 from bert_crf.tagger import Tagger
 from bert_crf.training.config.keys import TrainConfig
@@ -33,8 +36,8 @@ from bert_crf.training.config.settings import ConfigLike, load_config
 from bert_crf.training.data.cache import cached, open_rows
 from bert_crf.training.data.encoding import encode_examples
 from bert_crf.training.data.splits import Splits, read_splits
-from bert_crf.training.engine.objective import Metrics, Objective
 from bert_crf.training.engine.run import run
+from bert_crf.training.engine.task import Metrics, Task
 from bert_crf.training.tasks.start import (
     backbone_config,
     encoder_digest,
@@ -45,6 +48,8 @@ from bert_crf.training.tasks.start import (
 logger = logging.getLogger(__name__)
 
 SAMPLE_ROWS = 2000
+SPECIAL_TOKENS = 2
+EVALUATION_TOKENS = 8192  # at once; like a step, this is divided by train.accumulation_steps
 
 C = TypeVar("C", bound=TrainConfig)
 
@@ -72,7 +77,7 @@ def run_and_push(
 ) -> Metrics:
     """A run, then an upload if ``hub.repo_id`` asks for one. A finished run is pushed too."""
     hub = config.hub
-    if not hub.repo_id or not join_processes().is_main_process:
+    if not hub.repo_id or os.environ.get("RANK", "0") != "0":
         return run(config, prepare, build)
     check_access(hub.repo_id, public=hub.public, endpoint=hub.endpoint)
     metrics = run(config, prepare, build)
@@ -107,43 +112,66 @@ class Labelled:
     allowed: Bools  # (tokens, tags)
 
     def __len__(self) -> int:
-        return len(self.ids)
+        return len(self.ids) + SPECIAL_TOKENS
 
 
-class Tagging(Objective[Labelled]):
+class Tagging(Task[Labelled]):
     metric = "f1"
 
     def __init__(self, config: TrainConfig, data: TaggingData) -> None:
         super().__init__()
         self.config, self.data = config, data
         self.rows, lengths = open_rows(data.rows)
-        self.lengths = lengths + 2
+        self.lengths = lengths + SPECIAL_TOKENS
         tags = None
         if config.model.bilstm:
             tags = np.concatenate(self.rows[:: 1 + len(lengths) // SAMPLE_ROWS]["tags"])
         self.model = starting_model(config.model, data.types, tags)
         self.model.config.renamed = config.data.rename
         self.window = max_tokens(self.model.encoder.config)
+        self.is_packed = is_packed(self.model.encoder)
+
+    def widest_sample(self, step_tokens: int) -> int | None:
+        longest, full_window = int(self.lengths.max()), self.window + SPECIAL_TOKENS
+        if longest > full_window or not self.model.takes_fixed_rows:
+            return None
+        longest_joined = min(step_tokens, full_window) if self.config.train.joined else 0
+        return max(longest, longest_joined)
 
     def samples(self, items: list[int], rng: np.random.Generator) -> list[Labelled]:
         rows = self.rows[items]
-        masks = map(self.model.crf.tag_set.allowed, rows["tags"], rows["labelled"])
-        samples = list(map(Labelled, rows["ids"], masks))
+        samples = []
+        for ids, tags, is_labelled in zip(rows["ids"], rows["tags"], rows["labelled"], strict=True):
+            samples.append(Labelled(ids, self.model.crf.tag_set.allowed(tags, is_labelled)))
         # Some sentences are run together, or whole paragraphs would be a surprise at prediction.
         count = rng.binomial(len(samples), self.config.train.joined)
-        groups = fill_rows(range(count), [len(s) for s in samples], self.window)
-        return [*(_concatenated([samples[i] for i in group]) for group in groups), *samples[count:]]
+        paragraphs = []
+        for group in fill_rows(range(count), [len(s.ids) for s in samples], self.window):
+            paragraphs.append(_concatenated([samples[index] for index in group]))
+        return paragraphs + samples[count:]
 
-    def forward(self, share: Sequence[Labelled], step: Sequence[Labelled]) -> Tensor:
-        encoder = self.data.text_encoder
-        windows = cut_windows((s.ids for s in share), self.window, encoder.cls_id, encoder.sep_id)
-        emissions = self.model(self.row(windows.sequences), [len(s) for s in windows.sequences])
-        emissions = emissions.index_select(0, self.row([windows.keep]))  # (tokens, tags)
-        return self.loss(emissions, share, windows) / sum(map(len, step))
+    def collate(self, share: Sequence[Labelled], step: Sequence[Labelled], layout: Layout) -> Batch:
+        encoder, tag_count = self.data.text_encoder, self.model.crf.num_tags
+        # One more row, for the slots that speak for no token.
+        whole = _concatenated([*share, Labelled(np.zeros(1, int), np.ones((1, tag_count), bool))])
+        lengths = np.array([len(sample.ids) for sample in share], np.int64)
+        windows = cut_windows(whole.ids[:-1], lengths, self.window, encoder.cls_id, encoder.sep_id)
+        placement = layout.place(windows.lengths)
+        tokens = placement.spread(windows.tokens, padding=windows.token_count)
+        arrays = {
+            "is_token": tokens < windows.token_count,
+            "allowed": whole.allowed[tokens],
+            "step_tokens": np.array(sum(len(sample.ids) for sample in step), np.float32),
+        }
+        if placement.groups:
+            arrays["text_lengths"] = lengths
+        return placement.batch(windows.ids, **arrays)
 
-    def loss(self, emissions: Tensor, share: Sequence[Labelled], windows: Windows) -> Tensor:
-        allowed = self.row([sample.allowed for sample in share])
-        return self.model.crf.loss(emissions, [len(sample) for sample in share], allowed)
+    def loss(self, batch: Batch) -> Tensor:
+        return self.summed_loss(self.model(batch), batch) / batch["step_tokens"]
+
+    def summed_loss(self, emissions: Tensor, batch: Batch) -> Tensor:
+        return self.model.crf.loss(emissions, batch["allowed"], batch)
 
     def is_head(self, parameter_name: str) -> bool:
         return not parameter_name.startswith("encoder.")
@@ -172,7 +200,11 @@ class Tagging(Objective[Labelled]):
         """A copy for prediction, so that scores come from the very path that users run."""
         model = deepcopy(self.model)
         model.load_state_dict(weights, strict=False)
-        return make_decoder(model, self.data.text_encoder, self.config.train.precision)
+        schedule = self.config.train
+        most_tokens = EVALUATION_TOKENS // schedule.accumulation_steps
+        return make_decoder(
+            model, self.data.text_encoder, schedule.precision, most_tokens=max(1, most_tokens)
+        )
 
 
 def _concatenated(samples: list[Labelled]) -> Labelled:

@@ -1,0 +1,86 @@
+"""Tagging on a CUDA device, which works through a queue of batches while the host decodes."""
+
+import logging
+import math
+import threading
+from collections.abc import Callable
+from itertools import chain
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from bert_crf.core.arrays import Floats, Ints, ranges, starts_of
+from bert_crf.core.batches import Batch, Placement
+from bert_crf.core.model import BertCrfModel
+from bert_crf.core.packing import Windows, pack_rows
+from bert_crf.machine.graphs import Recording, RecordingError, record
+from bert_crf.machine.kernels import attention_for_any_shape
+from bert_crf.machine.layouts import WIDTH_STEP
+
+logger = logging.getLogger(__name__)
+
+
+class QueuedRows:
+    """Queues all the windows as full rows, and returns without waiting for any of them.
+
+    A single row, such as one sentence, takes less time to compute than to launch. That shape is
+    replayed from a CUDA graph.
+    """
+
+    def __init__(self, model: BertCrfModel, call_tokens: int, *, records: bool) -> None:
+        self.model, self.device = model, model.device
+        self.width = WIDTH_STEP * math.ceil((model.config.window + 2) / WIDTH_STEP)
+        self.rows_at_once = max(1, call_tokens // self.width)
+        self._lock = threading.Lock()  # a recording has one set of inputs and outputs
+        self._one_row = self._record() if records else None
+
+    def __call__(self, windows: Windows) -> Callable[[], Floats]:
+        with self._lock, torch.no_grad(), attention_for_any_shape():
+            emissions = self._queue(windows)
+            on_host = emissions.to("cpu", non_blocking=True)  # into pinned memory
+            wait_for_copy = _marker(self.device)
+
+        def wait() -> Floats:
+            wait_for_copy()
+            return on_host.numpy()
+
+        return wait
+
+    def _queue(self, windows: Windows) -> Tensor:
+        firsts = starts_of(windows.lengths)
+        rows = pack_rows(windows.lengths, self.width)
+        tags = self.model.classifier.out_features
+        emissions = torch.empty(windows.token_count + 1, tags, device=self.device)
+        for first in range(0, len(rows), self.rows_at_once):
+            some_rows = rows[first : first + self.rows_at_once]
+            sequences = list(chain.from_iterable(some_rows))
+            lengths = windows.lengths[sequences]
+            slots = ranges(firsts[sequences], lengths)
+            placement = Placement.in_fixed_rows(lengths, len(some_rows), self.width)
+            tokens = placement.spread(windows.tokens[slots], padding=windows.token_count)
+            batch = placement.batch(windows.ids[slots], tokens=tokens).to(self.device)
+            network = self._one_row if self._one_row and len(some_rows) == 1 else self.model
+            emissions.index_copy_(0, batch["tokens"].flatten(), network(batch).flatten(0, 1))
+        return emissions[:-1]
+
+    def _record(self) -> Recording | None:
+        example, check = self._made_up_row(np.array([3])), self._made_up_row(np.array([5, 4]))
+        try:
+            with torch.no_grad(), attention_for_any_shape():
+                return record(self.model, example, check)
+        except RecordingError as error:
+            logger.warning("Single sentences are tagged without a CUDA graph (%s).", error)
+            return None
+
+    def _made_up_row(self, lengths: Ints) -> Batch:
+        placement = Placement.in_fixed_rows(lengths, 1, self.width)
+        ids = np.arange(lengths.sum())
+        return placement.batch(ids, tokens=placement.spread(ids)).to(self.device)
+
+
+def _marker(device: torch.device) -> Callable[[], None]:
+    """A function that waits for the work queued on ``device`` so far, and for nothing later."""
+    if device.type != "cuda" or not torch.cuda.is_initialized():
+        return lambda: None
+    return torch.cuda.current_stream(device).record_event().synchronize

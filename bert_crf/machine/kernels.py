@@ -1,0 +1,60 @@
+"""Faster kernels for tagging on a CPU, and the attention kernels that suit a GPU."""
+
+from contextlib import AbstractContextManager
+from functools import cache
+
+import torch
+from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
+from transformers.activations import GELUActivation
+
+USUAL_TOKENS = 2048
+
+
+def attention_for_any_shape() -> AbstractContextManager[None]:
+    """Leaves out cuDNN's attention, which PyTorch prefers on an H100 and which plans each shape."""
+    others = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+    return sdpa_kernel(others)
+
+
+def prepack(encoder: nn.Module, dtype: torch.dtype) -> None:
+    """Swaps the encoder's linear layers for prepacked ones, if this PyTorch has working ones."""
+    if not _can_prepack(dtype):
+        return
+    for name, module in list(encoder.named_modules()):
+        if type(module) is not nn.Linear:
+            continue
+        owner = encoder.get_submodule(name.rpartition(".")[0])
+        activation = getattr(owner, "intermediate_act_fn", None)
+        has_gelu = name.endswith(".intermediate.dense") and type(activation) is GELUActivation
+        encoder.set_submodule(name, _PrepackedLinear(module, "gelu" if has_gelu else "none"))
+        if has_gelu:
+            owner.intermediate_act_fn = nn.Identity()
+
+
+@cache
+@torch.no_grad()
+def _can_prepack(dtype: torch.dtype) -> bool:
+    """The operations are private to PyTorch, so they must first match the public ones."""
+    linear = nn.utils.skip_init(nn.Linear, 8, 8, dtype=dtype)
+    states = torch.linspace(-1, 1, 64).view(8, 8).to(dtype)
+    linear.load_state_dict({"weight": states, "bias": states[0]})
+    try:
+        actual = _PrepackedLinear(linear, "gelu")(states)
+        return torch.allclose(actual, nn.functional.gelu(linear(states)), rtol=0.02, atol=0.02)
+    except (AttributeError, RuntimeError, TypeError):
+        return False
+
+
+class _PrepackedLinear(nn.Module):
+    """Holds its weight in oneDNN's own layout, which ``nn.Linear`` rebuilds at every call."""
+
+    def __init__(self, linear: nn.Module, activation: str) -> None:
+        super().__init__()
+        self.packed = torch.ops.mkldnn._reorder_linear_weight(linear.weight, USUAL_TOKENS)
+        self.bias, self.activation = linear.bias, activation
+
+    def forward(self, states: Tensor) -> Tensor:
+        return torch.ops.mkldnn._linear_pointwise(
+            states, self.packed, self.bias, self.activation, [], "none"
+        )
