@@ -19,9 +19,7 @@ test: $(READY)
 gpu: $(READY)
 	$(BIN)/python -c "import torch; assert torch.cuda.is_available(), 'no GPU found'"
 	$(BIN)/pytest tests/test_gpu.py
-	$(BIN)/python -m benchmarks
-	bash -c "time $(BIN)/accelerate launch --num_processes 1 train.py --config configs/msra.yaml \
-		train.epochs=3 output_dir=runs/msra-timed overwrite=true"
+	$(BIN)/python -m benchmarks.gpu
 
 # A labelling round in a real Label Studio, whose dependencies need an environment of their own.
 label-studio: $(READY)

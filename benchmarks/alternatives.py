@@ -3,6 +3,8 @@
 Textbook: BertModel, Linear and torchcrf in float32, BIO tags, shuffled padded batches.
 Tuned:    the same with bfloat16 autocast, fused AdamW and batches sorted by length.
 Softmax:  Tuned without a CRF.
+
+Like ours, none has attention dropout.
 """
 
 from collections.abc import Callable, Sequence
@@ -23,7 +25,9 @@ class Alternative(nn.Module):
         super().__init__()
         self.is_tuned, self.types, self.device = kind != "textbook", list(types), best_device()
         self.tokenizer = transformers.AutoTokenizer.from_pretrained(encoder)
-        self.bert = transformers.AutoModel.from_pretrained(encoder, add_pooling_layer=False)
+        self.bert = transformers.AutoModel.from_pretrained(
+            encoder, add_pooling_layer=False, attention_probs_dropout_prob=0.0, use_kernels=False
+        )
         self.dropout = nn.Dropout(0.1)
         self.linear = nn.Linear(self.bert.config.hidden_size, 2 * len(types) + 1)
         self.crf = None if kind == "softmax" else torchcrf.CRF(2 * len(types) + 1, batch_first=True)
@@ -56,7 +60,6 @@ class Alternative(nn.Module):
         nn.utils.clip_grad_norm_(self.parameters(), 1.0)
         self.optimizer.step()
         self.optimizer.zero_grad()
-        loss.item()
 
     @torch.no_grad()
     def tag(self, texts: list[str], batch_size: int) -> list[list[int]]:

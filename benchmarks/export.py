@@ -28,8 +28,9 @@ import torch
 from benchmarks.alternatives import tuned_predictor
 from benchmarks.race import seconds
 from bert_crf import Tagger
+from bert_crf.core.decoder import by_sequence
 from bert_crf.corpus import read_examples
-from bert_crf.machine.hardware import keep_freed_memory
+from bert_crf.machine.allocator import keeping_freed_memory
 from bert_crf.machine.runtime import usable_cores
 from bert_crf.onnx.export import export
 from bert_crf.store.loading import load_model
@@ -124,7 +125,7 @@ def on_openvino(tagger: Tagger, texts: list[str], scratch: Path) -> list[Contend
     return [
         Contender(
             f"OpenVINO int8, batches of {size}",
-            replace(tagger.decoder, emit=partial(emit, size)).predict,
+            replace(tagger.decoder, emit=by_sequence(partial(emit, size))).predict,
             path.with_suffix(".bin"),
             command if size == BATCH_SIZES[0] else None,
         )
@@ -132,6 +133,7 @@ def on_openvino(tagger: Tagger, texts: list[str], scratch: Path) -> list[Contend
     ]
 
 
+@keeping_freed_memory()  # or Tuned would fault in its half-precision weights anew at every call
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", type=Path)
@@ -144,7 +146,6 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
 
-    keep_freed_memory()  # or Tuned would fault in its half-precision weights anew at every call
     corpus = [example.text for example in read_examples(options.file) if example.text.strip()]
     random.Random(0).shuffle(corpus)
     texts = corpus[: np.cumsum([len(text) for text in corpus]).searchsorted(options.characters) + 1]

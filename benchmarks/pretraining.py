@@ -1,6 +1,6 @@
 """Pre-training beside the stock Trainer, on the same passages and at the same precision.
 
-Trainer gets fused AdamW and batches sorted by length.
+Trainer gets fused AdamW, no attention dropout, and batches sorted by length.
 
 python -m benchmarks.pretraining TEXT_FILE
 """
@@ -13,46 +13,32 @@ from tempfile import mkdtemp
 import numpy as np
 import torch
 import transformers
-from accelerate import Accelerator
 
 from benchmarks.race import Work, race, report
-from benchmarks.training import STEP_TOKENS, STEPS
+from benchmarks.training import STEP_TOKENS, STEPS, our_steps
 from bert_crf.core.packing import fill_rows
-from bert_crf.machine.hardware import best_device, choose_dtype, keep_freed_memory
+from bert_crf.machine.hardware import best_device, choose_dtype
 from bert_crf.training.config.keys import PretrainConfig
 from bert_crf.training.config.settings import load_config
-from bert_crf.training.engine.recipe import Recipe, plan
-from bert_crf.training.engine.stepper import Stepper
 from bert_crf.training.tasks import pretraining
 
 
-def _set_up(file: str) -> tuple[PretrainConfig, pretraining.Pretraining, Recipe]:
+def _set_up(file: str) -> tuple[PretrainConfig, pretraining.Pretraining]:
     pretraining.MOST_HELD_OUT = 1  # it is not timed
     words = [f"data.train={file}", f"train.batch_tokens={STEP_TOKENS}"]
     config = load_config(PretrainConfig, None, words)
-    objective = pretraining.Pretraining(config, pretraining.prepare(config))
-    return config, objective, plan(config.train, objective.lengths, config.seed)
+    return config, pretraining.Pretraining(config, pretraining.prepare(config))
 
 
 def _ours(file: str) -> Work:
-    keep_freed_memory()
-    config, objective, recipe = _set_up(file)
-    stepper, batches = Stepper(Accelerator(), objective, config.train, recipe), recipe.batches(0)
-
-    def work(round_number: int) -> int:
-        steps = [(round_number * STEPS + index) % len(batches) for index in range(STEPS)]
-        for step in steps:
-            stepper.step(step, batches[step]).item()
-        return sum(int(objective.lengths[batches[step]].sum()) for step in steps)
-
-    work(-1)
-    return work
+    return our_steps(*_set_up(file), special_tokens=0)
 
 
 def _trainer(file: str) -> Work:
-    config, objective, recipe = _set_up(file)
-    batches, tokenizer = recipe.batches(0), objective.tokenizer
-    model = transformers.BertForPreTraining.from_pretrained(config.model.encoder)
+    config, task = _set_up(file)
+    model = transformers.BertForPreTraining.from_pretrained(
+        config.model.encoder, attention_probs_dropout_prob=0.0, use_kernels=False
+    )
     dtype = choose_dtype("auto", best_device())
     arguments = transformers.TrainingArguments(
         mkdtemp(),
@@ -66,9 +52,8 @@ def _trainer(file: str) -> Work:
         report_to=[],
     )
     rows = []
-    for sample in objective.samples(
-        np.concatenate(batches).tolist()[:2000], np.random.default_rng(0)
-    ):
+    items = list(range(len(task.lengths)))[:2000]
+    for sample in task.samples(items, np.random.default_rng(0)):
         ids = sample.ids.copy()
         ids[sample.is_chosen] = sample.targets
         pair = {
@@ -76,7 +61,7 @@ def _trainer(file: str) -> Work:
             "next_sentence_label": int(sample.is_random),
         }
         rows.append({"input_ids": ids.tolist(), **pair})
-    collator = transformers.DataCollatorForLanguageModeling(tokenizer)
+    collator = transformers.DataCollatorForLanguageModeling(task.tokenizer)
     trainer = transformers.Trainer(model, arguments, collator, rows)
     trainer.remove_callback(transformers.PrinterCallback)
     trainer.train()  # sets up the optimiser; the rounds then pay only for its steps
@@ -86,7 +71,7 @@ def _trainer(file: str) -> Work:
 
     def step() -> int:
         group = rng.choice(groups)
-        trainer.training_step(trainer.model_wrapped, collator([rows[i] for i in group])).item()
+        trainer.training_step(trainer.model_wrapped, collator([rows[i] for i in group]))
         trainer.accelerator.clip_grad_norm_(model.parameters(), arguments.max_grad_norm)
         trainer.optimizer.step()
         model.zero_grad()

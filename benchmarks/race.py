@@ -7,14 +7,18 @@ import sys
 import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass
 from multiprocessing import get_context
 from statistics import median
+
+from bert_crf.machine.allocator import keeping_freed_memory
 
 # Does one round of work, given its number, and returns how many characters that was.
 Work = Callable[[int], int]
 
 _work: list[Work] = []
+_lasting = ExitStack()
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,14 @@ def report(title: str, results: Mapping[str, Result]) -> None:
 def seconds(function: Callable[..., object], *arguments: object) -> float:
     started = time.perf_counter()
     function(*arguments)
+    wait_for_device()
     return time.perf_counter() - started
+
+
+def wait_for_device() -> None:
+    torch = sys.modules.get("torch")
+    if torch and torch.cuda.is_initialized():
+        torch.cuda.synchronize()
 
 
 def run_command(*words: object) -> tuple[float, float]:
@@ -71,10 +82,14 @@ def _set_up(setup: Callable[[], Work]) -> None:
 
     logging.set_verbosity_error()
     logging.disable_progress_bar()
+    _lasting.enter_context(keeping_freed_memory())  # every contender gets our allocator setting
     _work.append(setup())
+    wait_for_device()
 
 
 def _lap(number: int) -> Result:
     started = time.perf_counter()
-    speed = _work[0](number) / (time.perf_counter() - started)
+    characters = _work[0](number)
+    wait_for_device()
+    speed = characters / (time.perf_counter() - started)
     return Result(speed, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20)

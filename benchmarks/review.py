@@ -78,11 +78,11 @@ def remembering(emit: Emit) -> Emit:
     """Only the labels differ between seeds, so the encoder need read each file only once."""
     memory = {}
 
-    def recall(sequences):
-        key = b"".join(sequence.tobytes() for sequence in sequences)
+    def recall(windows):
+        key = windows.ids.tobytes()
         if key not in memory:
-            memory[key] = emit(sequences)
-        return memory[key]
+            memory[key] = emit(windows)()
+        return memory[key].copy
 
     return recall
 

@@ -1,6 +1,7 @@
 """Tagging speed, from raw text, with each alternative at its best batch size."""
 
 import resource
+import time
 from dataclasses import replace
 from functools import partial
 from statistics import median
@@ -25,10 +26,11 @@ def profile_tagging(workload: Workload) -> None:
     one = median(seconds(tagger.predict, text[:30]) for text in texts[:30])
     emit = tagger.decoder.emit
 
-    def timed_emit(sequences):
-        emissions = []
-        encoding.append(seconds(lambda: emissions.extend(emit(sequences))))
-        return emissions
+    def timed_emit(windows):
+        started = time.perf_counter()
+        emissions = emit(windows)()
+        encoding.append(time.perf_counter() - started)
+        return lambda: emissions
 
     tagger.decoder = replace(tagger.decoder, emit=timed_emit)
     total = seconds(tagger.predict, texts)

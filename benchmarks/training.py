@@ -4,21 +4,22 @@ import random
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import cycle
+from pathlib import Path
 from tempfile import NamedTemporaryFile
 
-from accelerate import Accelerator
-
 from benchmarks.alternatives import LONGEST, Alternative
-from benchmarks.race import Work, race, report
+from benchmarks.race import Result, Work, race, report
 from benchmarks.workloads import ENCODER, SCALE, Workload
 from bert_crf.core.packing import fill_rows
 from bert_crf.core.spans import Example
 from bert_crf.corpus import OutputFormat, Record, write
-from bert_crf.machine.hardware import keep_freed_memory
-from bert_crf.training.config.keys import TrainConfig
+from bert_crf.training.config.keys import RunConfig, TrainConfig
 from bert_crf.training.config.settings import load_config
+from bert_crf.training.engine.accelerating import make_accelerator
 from bert_crf.training.engine.recipe import plan
 from bert_crf.training.engine.stepper import Stepper
+from bert_crf.training.engine.task import Task
 from bert_crf.training.tasks.tagging import Tagging, prepare
 
 STEP_TOKENS = 2048
@@ -28,9 +29,13 @@ STEPS, WARM_UP = 3 * SCALE, 3
 def compare_training(workload: Workload, contenders: list[str], rounds: int) -> None:
     # Textbook races apart, because its padded batches can take most of a machine's memory.
     for kinds in (("tuned", "softmax"), ("textbook",)):
-        if others := {k: partial(_alternative, k, workload) for k in kinds if k in contenders}:
-            results = race({"ours": partial(_ours, workload), **others}, rounds)
-            report(f"Training on {workload.title}", results)
+        if chosen := [kind for kind in kinds if kind in contenders]:
+            report(f"Training on {workload.title}", race_training(workload, chosen, rounds))
+
+
+def race_training(workload: Workload, kinds: list[str], rounds: int) -> dict[str, Result]:
+    others = {kind: partial(_alternative, kind, workload) for kind in kinds}
+    return race({"ours": partial(_ours, workload), **others}, rounds)
 
 
 def _ours(workload: Workload) -> Work:
@@ -39,17 +44,24 @@ def _ours(workload: Workload) -> Work:
         write(records, OutputFormat.JSONL, file, annotated=True)
         file.flush()
         words = [f"data.train={file.name}", f"train.batch_tokens={STEP_TOKENS}"]
-        config = load_config(TrainConfig, None, words)
-        keep_freed_memory()
-        objective = Tagging(config, prepare(config))
-    recipe = plan(config.train, objective.lengths, config.seed)
-    stepper = Stepper(Accelerator(), objective, config.train, recipe)
-    batches = enumerate(batch for epoch in range(99) for batch in recipe.batches(epoch))
+        config = load_config(TrainConfig, None, [*words, f"model.encoder={ENCODER}"])
+        task = Tagging(config, prepare(config))
+    return our_steps(config, task, special_tokens=2)
+
+
+def our_steps(config: RunConfig, task: Task, special_tokens: int) -> Work:
+    """Rounds of real training steps, which count each item's tokens less its special ones."""
+    schedule = config.train
+    accelerator = make_accelerator(schedule.precision, [], Path(), uses_every_weight=True)
+    recipe = plan(schedule, task.lengths, config.seed)
+    stepper = Stepper(accelerator, task, schedule, recipe, config.seed)
+    print(f"Our step: {stepper.feed.layout}, recorded: {stepper.passes.is_recorded}", flush=True)
+    steps = enumerate(cycle(stepper.feed.epoch(0)))
 
     def step() -> int:
-        number, items = next(batches)
-        stepper.step(number, items).item()
-        return int((objective.lengths[items] - 2).sum())
+        number, items = next(steps)
+        stepper.step(number % recipe.steps, items)
+        return int((task.lengths[items] - special_tokens).sum())
 
     for _ in range(WARM_UP):
         step()

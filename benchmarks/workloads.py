@@ -1,5 +1,6 @@
 """The texts that the benchmarks run on, and an untrained model for each."""
 
+import os
 import random
 from dataclasses import dataclass, replace
 from functools import cache
@@ -18,7 +19,7 @@ from bert_crf.training.config.settings import load_config
 from bert_crf.training.data.splits import locate
 from bert_crf.training.tasks.start import starting_model, text_encoder_for
 
-ENCODER = TaggerModel().encoder
+ENCODER = os.environ.get("BENCHMARK_ENCODER", TaggerModel().encoder)  # a small one, to rehearse
 # A GPU needs this many times a CPU's work for a steady reading.
 SCALE = 1 if best_device().type == "cpu" else 40
 
@@ -58,8 +59,9 @@ class Workload:
 
     def tagger(self, layers: int | None = None) -> Tagger:
         torch.manual_seed(0)
-        model = starting_model(TaggerModel(layers=layers), self.types()).to(best_device())
-        return Tagger(make_decoder(model, text_encoder_for(TaggerModel(), True)), Path())
+        settings = TaggerModel(encoder=ENCODER, layers=layers)
+        model = starting_model(settings, self.types()).to(best_device())
+        return Tagger(make_decoder(model, text_encoder_for(settings, True)), Path())
 
 
 WORKLOADS = {

@@ -65,4 +65,4 @@ def _torch_decoder(folder: Path, device: str | None, precision: Precision) -> De
         model = load_model(folder).to(device or best_device())
         decoder = make_decoder(model, TextEncoder.load(folder), precision)
     within_cores = torch_threads(cores)  # as a decorator, it applies anew to each call
-    return replace(decoder, emit=within_cores(decoder.emit))
+    return replace(decoder, emit=lambda windows: within_cores(decoder.emit(windows)))

@@ -1,11 +1,12 @@
 """The public interface for tagging text."""
 
 import json
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self, TypeVar, overload
 
-from bert_crf.core.decoder import Decoder
+from bert_crf.core.decoder import CHUNK_CHARACTERS, Decoder
 from bert_crf.core.dictionary import Dictionary
 from bert_crf.core.errors import UserError
 from bert_crf.core.spans import Entity
@@ -18,8 +19,6 @@ T = TypeVar("T")
 
 # Never code or pickles.
 MODEL_FILES = ("*.json", "*.yaml", "model.safetensors", "model.onnx")
-# Enough text to sort into well-filled rows, and little enough to keep memory flat.
-CHUNK_CHARACTERS = 50_000
 
 
 class Tagger:
@@ -88,11 +87,30 @@ class Tagger:
         _refuse_table(texts)
         if isinstance(texts, str) or not isinstance(texts, Iterable):
             return self.predict([texts], min_score=min_score)[0]
-        return [
-            [entity for entity in entities if entity.score >= min_score]
-            for chunk in chunks(texts, _checked_text)
-            for entities in self.decoder.predict(chunk, self._dictionary)
-        ]
+        found = []
+        for _, of_chunk in self.predict_chunks(self.chunks(texts, _checked_text), str, min_score):
+            found += of_chunk
+        return found
+
+    def chunks(self, items: Iterable[T], text_of: Callable[[T], str]) -> Iterator[list[T]]:
+        """Consecutive items, in amounts that suit this model's device."""
+        return chunks(items, text_of, self.decoder.chunk_characters)
+
+    def predict_chunks(
+        self, chunks: Iterable[list[T]], text_of: Callable[[T], str], min_score: float = 0
+    ) -> Iterator[tuple[list[T], list[list[Entity]]]]:
+        """Each chunk with its items' entities. It reads one chunk ahead, to keep a GPU busy."""
+        waiting: deque[list[T]] = deque()
+
+        def texts() -> Iterator[list[str]]:
+            for chunk in chunks:
+                waiting.append(chunk)
+                yield [text_of(item) for item in chunk]
+
+        for found in self.decoder.predict_chunks(texts(), self._dictionary):
+            if min_score:
+                found = [_at_least(min_score, entities) for entities in found]
+            yield waiting.popleft(), found
 
     def push_to_hub(
         self, repo_id: str, *, public: bool = False, endpoint: str | None = None
@@ -103,17 +121,23 @@ class Tagger:
         return push(self.folder, repo_id, public=public, endpoint=endpoint)
 
 
-def chunks(items: Iterable[T], text_of: Callable[[T], str]) -> Iterator[list[T]]:
+def chunks(
+    items: Iterable[T], text_of: Callable[[T], str], characters: int = CHUNK_CHARACTERS
+) -> Iterator[list[T]]:
     """Consecutive items, in amounts that suit the decoder."""
     chunk, size = [], 0
     for item in items:
         chunk.append(item)
         size += len(text_of(item)) + 2
-        if size >= CHUNK_CHARACTERS:
+        if size >= characters:
             yield chunk
             chunk, size = [], 0
     if chunk:
         yield chunk
+
+
+def _at_least(min_score: float, entities: list[Entity]) -> list[Entity]:
+    return [entity for entity in entities if entity.score >= min_score]
 
 
 def _checked_text(text: str) -> str:

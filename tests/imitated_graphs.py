@@ -2,14 +2,11 @@
 
 As on a GPU, a replay repeats the captured operations on the very same tensors. It runs no Python
 of the module's, and keeps every number that came from the host. Reading a value back raises.
-
-python -m tests.imitated_graphs COMMAND...   runs bert-crf that way, with fixed rows
 """
 
 from contextlib import contextmanager, nullcontext
 from unittest.mock import Mock
 
-import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
@@ -63,10 +60,3 @@ def install(patch):
         patch.setattr(torch.cuda, name, Mock())
     for name in ("get_sync_debug_mode", "set_sync_debug_mode"):
         patch.setattr(torch.cuda, name, Mock())
-
-
-if __name__ == "__main__":
-    from bert_crf.cli.app import main
-
-    install(pytest.MonkeyPatch())
-    main()

@@ -1,58 +1,51 @@
-"""What each released format holds, spelt out, so that no change can drop support unnoticed."""
+"""Models, exports and stopped runs that released code wrote; see released/write.py."""
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 import torch
-from safetensors import safe_open
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file
 
-from bert_crf import Tagger, train
-from bert_crf.training.tasks.tagging import Tagging
+from bert_crf import Tagger
+from bert_crf.cli.app import app
+from bert_crf.training.engine.stepper import Stepper
 
-HEAD_1 = ("classifier.weight", "classifier.bias", "crf.start_transitions", "crf.end_transitions")
-CONFIG_1 = ("model_type", "backbone", "types", "window", "bilstm", "crf_temperature")
-HEADER_1 = {"format_version", "inputs", "step", "batch", "loss_sum", "history", "scaler"}
-GROUPS_1 = {"weights", "averaged", "best", "step", "exp_avg", "exp_avg_sq"}
-# A run resumes only if these are equal, so a later setting must leave no entry by default.
-INPUTS_1 = {
-    "seed": 0,
-    "data.encoding": "utf-8",
-    "data.rename": {},
-    "model.dropout": 0.1,
-    "model.tokens": "auto",
-    "model.bilstm": 0,
-    "train.weight_decay": 0.01,
-    "train.warmup": 0.1,
-    "train.averaging": 0.15,
-    "train.joined": 0.25,
-}
+RELEASED = Path(__file__).parent / "released"
 
 
-def test_a_version_1_model_opens(tiny_model, tmp_path):
-    saved = json.loads((tiny_model / "config.json").read_bytes())
-    config = {key: saved[key] for key in CONFIG_1} | {"format_version": 1}
-    (tmp_path / "config.json").write_text(json.dumps(config))
-    shutil.copy(tiny_model / "tokenizer.json", tmp_path)
-    weights = load_file(tiny_model / "model.safetensors")
-    weights = {name: w for name, w in weights.items() if name.startswith("encoder.")}
-    weights |= {name: torch.zeros(13) for name in HEAD_1} | {"crf.transitions": torch.zeros(13, 13)}
-    weights["classifier.weight"] = torch.zeros(13, 32)
-    weights["classifier.bias"][5:8] = 9  # B, I and E of the second type
-    weights["crf.transitions"][7, 5] = -9
-    save_file(weights, tmp_path / "model.safetensors")
-    [entity] = Tagger.from_pretrained(tmp_path).predict("小周在杭州")
-    assert (entity.text, entity.label) == ("小周在杭州", "ORG")
+@pytest.fixture(params=["c917fa3", "b7c21f4"])
+def expected(request, tmp_path, monkeypatch):
+    """What one release recorded, with a copy of its files as the working folder."""
+    monkeypatch.chdir(shutil.copytree(RELEASED, tmp_path / "released") / request.param)
+    return json.loads(Path("expected.json").read_bytes())
 
 
-def test_checkpoints_still_have_the_layout_of_version_1(toy_settings, tmp_path, monkeypatch):
-    monkeypatch.setattr(Tagging, "conclude", lambda _: 1 / 0)
-    with pytest.raises(ZeroDivisionError):
-        train({"output_dir": tmp_path}, *toy_settings, "train.epochs=1")
-    with safe_open(tmp_path / ".training/checkpoint.safetensors", "pt") as file:
-        header, names = json.loads(file.metadata()["run"]), file.keys()
-    assert set(header) == HEADER_1
-    assert {name.partition("/")[0] for name in names} == GROUPS_1
-    given = {word.partition("=")[0] for word in toy_settings}
-    assert {k: v for k, v in header["inputs"].items() if k not in given} == INPUTS_1
+@pytest.mark.parametrize(("name", "tolerance"), [("model", 1e-5), ("export", 0.02)])
+def test_a_model_finds_what_it_found(expected, name, tolerance):
+    results = Tagger.from_pretrained(Path(name), precision="float32").predict(expected["texts"])
+    for entities, recorded in zip(results, expected["found"][name], strict=True):
+        assert [[e.start, e.end, e.label] for e in entities] == [row[:3] for row in recorded] != []
+        assert [e.score for e in entities] == pytest.approx([r[3] for r in recorded], abs=tolerance)
+
+
+@pytest.mark.parametrize("command", ["train", "distill"])
+def test_a_stopped_run_goes_on_from_its_step(expected, command, monkeypatch):
+    real, numbers = Stepper.step, []
+    monkeypatch.setattr(Stepper, "step", lambda s, n, items: numbers.append(n) or real(s, n, items))
+    app([*expected["commands"][command], f"output_dir=stopped-{command}"], standalone_mode=False)
+    assert numbers[0] == expected["stopped_at"][command]
+    resumed = Path(f"stopped-{command}")
+    assert json.loads((resumed / "metrics.json").read_bytes())["dev"]["f1"] > 0.9
+    if command == "train":  # it ends where the release's own unbroken run ended
+        weights = [load_file(folder / "model.safetensors") for folder in (resumed, Path("model"))]
+        for own in weights:  # attention ignores this bias, so its gradient is only rounding
+            del own["encoder.encoder.layer.0.attention.self.key.bias"]
+        torch.testing.assert_close(*weights, atol=1e-3, rtol=0)
+
+
+def test_a_finished_run_is_still_finished(expected):
+    before = Path("model/model.safetensors").read_bytes()
+    assert not app([*expected["commands"]["train"], "output_dir=model"], standalone_mode=False)
+    assert Path("model/model.safetensors").read_bytes() == before

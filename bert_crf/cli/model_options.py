@@ -1,5 +1,6 @@
 """Options of the commands that run a trained model."""
 
+import gc
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -36,4 +37,5 @@ def open_tagger(
     tagger = Tagger.from_pretrained(model, device=device, precision=precision)
     if dictionary:
         tagger.use_dictionary(dictionary, force=force_dictionary, encoding=encoding)
+    gc.freeze()  # or every few thousand results would start a scan of all that was imported
     return tagger

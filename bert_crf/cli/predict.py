@@ -4,7 +4,6 @@ import logging
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from itertools import chain
 from operator import attrgetter
 from pathlib import Path
@@ -58,7 +57,6 @@ def predict(
 ) -> None:
     """Tag text, and write one result for each line, in order."""
     from bert_crf.cli.streams import as_they_arrive, shared_between_processes
-    from bert_crf.tagger import chunks
 
     to = to or _usual_format(output)
     options = ReadOptions(format, encoding, text_column=text_column)
@@ -77,14 +75,23 @@ def predict(
         device = str(join_processes().device)
     tagger = open_tagger(model, precision, dictionary, force_dictionary, encoding, device)
 
-    def tag(chunk: list[Record]) -> list[Record]:
-        found = tagger.predict([record.text for record in chunk], min_score=min_score)
-        return [replace(record, spans=spans) for record, spans in zip(chunk, found, strict=True)]
+    text_of = attrgetter("text")
+
+    def tag_all(batches: Iterable[list[Record]]) -> Iterator[list[Record]]:
+        for batch, found in tagger.predict_chunks(batches, text_of, min_score):
+            yield [Record(r.text, spans, r.fields) for r, spans in zip(batch, found, strict=True)]
+
+    def tag(batch: list[Record]) -> list[Record]:
+        return next(tag_all([batch]))
 
     paths = [None if str(file) == "-" else file for file in files]
     records = chain.from_iterable(read_texts(path, options) for path in paths)
-    batches = as_they_arrive(records) if None in paths else chunks(records, attrgetter("text"))
-    tagged = shared_between_processes(tag, batches) if is_shared else map(tag, batches)
+    is_live = None in paths  # reading ahead would hold back the answer to a typed line
+    batches = as_they_arrive(records) if is_live else tagger.chunks(records, text_of)
+    if is_shared:
+        tagged = shared_between_processes(tag, batches)
+    else:
+        tagged = map(tag, batches) if is_live else tag_all(batches)
     if is_shared and os.environ.get("RANK") != "0":
         output = Path(os.devnull)
     with open_output(output) as stream:

@@ -6,8 +6,8 @@ from itertools import islice
 from queue import Empty, Queue
 from threading import Thread
 
+from bert_crf.core.decoder import CHUNK_CHARACTERS
 from bert_crf.corpus import Record
-from bert_crf.tagger import CHUNK_CHARACTERS
 
 Batch = list[Record]
 

@@ -15,6 +15,9 @@ from .spans import MAX_TEXT_SCORES, Entity, Span, without_overlaps
 from .tags import ANY_TAG, OUTSIDE, TagSet, Transitions
 from .tokens import TextEncoder, Tokens
 
+# Enough text to sort into well-filled rows, and little enough to keep memory flat.
+CHUNK_CHARACTERS = 50_000
+
 # Gives the windows to the encoder. The function that it returns waits for the emissions of the
 # texts' tokens, (tokens, tags), so a device can work while the caller does something else.
 Emit = Callable[[Windows], Callable[[], Floats]]
@@ -79,6 +82,7 @@ class Decoder:
     emit: Emit
     window: int
     temperature: float
+    chunk_characters: int = CHUNK_CHARACTERS  # how much text callers should give at once
 
     def predict(self, texts: Sequence[str], pin: Pin | None = None) -> list[list[Entity]]:
         return self._finish(self._start(texts), pin)

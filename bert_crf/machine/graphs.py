@@ -6,6 +6,7 @@ A GPU runs this model faster than Python can launch its operations. A graph is l
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -29,11 +30,11 @@ class Recording(nn.Module):
 
     def __init__(self, module: nn.Module, example: Batch) -> None:
         super().__init__()
-        inputs = {name: tensor.clone() for name, tensor in example.tensors.items()}
-        self.graphed = torch.cuda.make_graphed_callables(_OnTensors(module), (inputs,))
+        inputs: Any = {name: tensor.clone() for name, tensor in example.tensors.items()}
+        self.graphed: Any = torch.cuda.make_graphed_callables(_OnTensors(module), (inputs,))
 
     def forward(self, batch: Batch) -> Tensor:
-        return self.graphed(batch.tensors)  # type: ignore[operator]
+        return self.graphed(batch.tensors)
 
 
 class _OnTensors(nn.Module):

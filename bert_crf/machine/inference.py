@@ -1,6 +1,7 @@
 """Makes a PyTorch model ready to tag, in the way that is fastest on its device."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -21,6 +22,8 @@ from bert_crf.machine.precision import Precision
 # A CPU is fastest while a call's activations stay in cache; a GPU wants few, large launches.
 CPU_CALL_TOKENS = 2048
 GPU_CALL_TOKENS = 32_768
+# Beside a GPU the host is the limit, and it decodes more texts in as many NumPy calls.
+GPU_CHUNK_CHARACTERS, GPU_CHUNK_SCORES = 250_000, 30_000_000
 
 
 def make_decoder(
@@ -49,7 +52,11 @@ def make_decoder(
         emit = RowByRow(model, call_tokens)
     # Once glibc has freed a block this large, it keeps a call's memory for the next call.
     np.empty(31 * 2**20, np.uint8)
-    return decoder_of(model, text_encoder, emit)
+    decoder = decoder_of(model, text_encoder, emit)
+    if is_on_cpu or most_tokens:
+        return decoder
+    characters = min(GPU_CHUNK_CHARACTERS, GPU_CHUNK_SCORES // len(decoder.tag_set))
+    return replace(decoder, chunk_characters=characters)
 
 
 def freeze_for_tagging(model: BertCrfModel, precision: Precision) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -9,8 +10,9 @@ from pathlib import Path
 
 import torch
 from safetensors.torch import load_file
+from transformers import LongformerConfig, LongformerModel
 
-from bert_crf import Tagger
+from bert_crf import Tagger, train
 from tests import toy
 
 ROOT = Path(__file__).parents[2]
@@ -47,6 +49,36 @@ def test_two_ranks_learn_the_same_weights_and_count_each_sentence_once(
     assert (shared["dev"], shared["test"]) == (alone["dev"], alone["test"])
     weights = (load_file(folder / "model.safetensors") for folder in (output, tmp_path / "two"))
     torch.testing.assert_close(*weights, atol=1e-4, rtol=0)
+
+
+def test_two_ranks_record_the_step_and_one_process_resumes_their_recipe(
+    output, tiny_encoder, tmp_path, toy_corpus
+):
+    corpus = toy.save_corpus(tmp_path / "large.jsonl", toy.sentences(1500, 0))
+    words = [f"data.train={corpus}", "model.dropout=0", "train.max_steps=6", "train.epochs=1"]
+    words += [f"data.dev={toy_corpus}/dev.jsonl", f"model.encoder={tiny_encoder}"]
+    done = on_two_ranks(
+        "-m", "tests.training.stopped_ranks", "train", *words, f"output_dir={output}"
+    )
+    assert "6 steps of 1024 tokens" in done.stderr  # twice the step of one process
+    assert "on 2 x cpu as a CUDA graph" in done.stderr
+    assert "Saved at step 3" in done.stderr
+    train({"output_dir": output}, *words)
+    train({"output_dir": tmp_path / "unbroken"}, *words, "train.batch_tokens=1024")
+    folders = (output, tmp_path / "unbroken")
+    weights = (load_file(folder / "model.safetensors") for folder in folders)
+    torch.testing.assert_close(*weights, atol=1e-5, rtol=0)
+
+
+def test_two_ranks_train_an_encoder_with_unused_weights(tiny_encoder, toy_settings, tmp_path):
+    encoder = shutil.copytree(tiny_encoder, tmp_path / "encoder")
+    sizes = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
+    config = LongformerConfig(vocab_size=200, attention_window=4, intermediate_size=8, **sizes)
+    LongformerModel(config).save_pretrained(encoder)
+    words = [f"model.encoder={encoder}", "train.max_steps=3", f"output_dir={tmp_path}/model"]
+    done = on_two_ranks("train.py", *toy_settings, *words)
+    assert "This corpus is too small to gain from 2 processes" in done.stderr
+    assert json.loads((tmp_path / "model/metrics.json").read_bytes())["history"][0]["step"] == 3
 
 
 def test_two_ranks_write_one_prediction_file_in_order(tiny_model, tmp_path):

@@ -1,0 +1,65 @@
+"""Has a release write the fixtures that later code must open. Run it once for each release:
+
+git archive COMMIT --prefix=/tmp/release/ | tar -xP
+PYTHONPATH=/tmp/release python -P tests/released/write.py tests/released/COMMIT
+"""
+
+import json
+import os
+import shutil
+import signal
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from bert_crf import Tagger
+from bert_crf.cli.app import app
+
+TEXTS = ["小周在杭州", "今天陈大文去北京大学，看见IBM", "很好" * 50 + "去上海"]
+COMMON = ["data.train=../corpus.jsonl", "model.dropout=0", "train.precision=float32"]
+RATES = ["train.learning_rate=1e-2", "train.head_learning_rate=1e-2"]
+COMMANDS = {
+    "train": ["train", *COMMON, *RATES, "model.encoder=../encoder"],
+    "distill": ["distill", *COMMON, *RATES, "teacher=./model", "model.layers=1", "train.epochs=2"],
+}
+STOPPED_AT = {"train": 60, "distill": 5}
+
+
+def run(*words):
+    with suppress(KeyboardInterrupt):
+        app(list(words), standalone_mode=False)
+
+
+def stop_at(step, *words):
+    from bert_crf.training.stepper import Stepper
+
+    real = Stepper.step
+
+    def stopping(self, number, items):
+        if number == step - 1:
+            signal.raise_signal(signal.SIGTERM)
+        return real(self, number, items)
+
+    Stepper.step = stopping
+    run(*words)
+    Stepper.step = real
+
+
+def main(folder):
+    folder.mkdir()
+    os.chdir(folder)
+    run(*COMMANDS["train"], "output_dir=model")
+    run("export", "--model", "./model", "--int8", "--output", "export")
+    for name, step in STOPPED_AT.items():
+        stop_at(step, *COMMANDS[name], f"output_dir=stopped-{name}")
+    found = {}
+    for name in ("model", "export"):
+        results = Tagger.from_pretrained(Path(name), precision="float32").predict(TEXTS)
+        found[name] = [[[e.start, e.end, e.label, e.score] for e in own] for own in results]
+        shutil.rmtree(Path(name, ".training"), ignore_errors=True)
+    expected = {"texts": TEXTS, "found": found, "commands": COMMANDS, "stopped_at": STOPPED_AT}
+    Path("expected.json").write_text(json.dumps(expected, ensure_ascii=False), "utf-8")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
