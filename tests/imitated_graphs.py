@@ -56,7 +56,8 @@ def install(patch):
     patch.setattr(torch.cuda, "current_device", lambda: 0)
     patch.setattr(torch.cuda, "default_generators", [Mock()])
     patch.setattr(Graph, "replays", 0)
-    for name in ("Stream", "current_stream", "set_stream", "synchronize"):
+    patch.setattr(torch.cuda, "Stream", Mock)
+    for name in ("current_stream", "set_stream", "synchronize"):
         patch.setattr(torch.cuda, name, Mock())
     for name in ("get_sync_debug_mode", "set_sync_debug_mode"):
         patch.setattr(torch.cuda, name, Mock())

@@ -14,10 +14,10 @@ from .tags import Transitions
 from .timeline import Timeline
 from .viterbi import best_path
 
-# While scores spread less than this, one exponential cannot underflow in float32. Nor can a
-# product that matters in float64, as any tag is within three moves of any other. Trained models
-# spread about 25.
-SAFE_SPREAD = 85.0
+# While scores are smaller than this, their exponentials fit in float32. And as any tag is within
+# three moves of any other, no product that matters can underflow in float64. Trained models give
+# about 15.
+SAFE_SCORE = 80.0
 FORWARD, BACKWARD = range(2)
 
 
@@ -163,26 +163,23 @@ class Chains:
         between = self._transitions.between
         moves = np.stack([between, between.T])  # (2, from, to)
         tables = np.concatenate([self._transitions.start, between.ravel(), self._transitions.end])
-        largest_move = np.abs(tables[np.isfinite(tables)]).max()
-        if _spread(self.emissions) * self._factor + largest_move < SAFE_SPREAD:
-            return _Products(moves, float(self.emissions.max()) * self._factor)
+        if _largest(self.emissions) * self._factor + _largest(tables) < SAFE_SCORE:
+            return _Products(moves)
         return _Logarithms(moves)
 
 
 class _Products:
     """Weights as they are, scaled to a sum of 1. A step is then one matrix product."""
 
-    def __init__(self, moves: Floats, top_emission: float) -> None:
+    def __init__(self, moves: Floats) -> None:
         self.moves = np.exp(moves)
-        self.top_emission = top_emission
         self.ones = np.ones((moves.shape[1], 1))
 
     def emit(self, incoming: Floats, emissions: Floats) -> tuple[Floats, Floats]:
-        emissions -= self.top_emission
         weights = incoming * np.exp(emissions, out=emissions)
         total = weights @ self.ones  # several times faster than a sum over so short an axis
         weights *= 1 / total
-        return weights, np.log(total) + self.top_emission
+        return weights, np.log(total)
 
     def move(self, weights: Floats) -> Floats:
         return weights @ self.moves
@@ -222,9 +219,9 @@ def _log_sum_exp(scores: Floats) -> Floats:
     return np.log(np.exp(scores - top[:, None]).sum(axis=1)) + top
 
 
-def _spread(scores: Floats) -> float:
-    """From the lowest allowed score to the highest."""
+def _largest(scores: Floats) -> float:
+    """The size of the allowed score that is furthest from zero."""
     lowest = scores.min()
     if lowest == -np.inf:
-        lowest = scores.min(where=scores > -np.inf, initial=np.inf)
-    return float(scores.max() - lowest)
+        lowest = scores.min(where=scores > -np.inf, initial=0)
+    return float(max(scores.max(), -lowest))

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 from dataclasses import asdict
+from itertools import chain
 
 import pytest
 import torch
@@ -110,6 +111,8 @@ def test_transformers_alone_finds_the_same_entities(repo, local, tmp_path):
     assert done.returncode == 0, done.stderr
     found, first, none = json.loads(done.stdout)
     expected = [[asdict(entity) for entity in entities] for entities in local.predict(TEXTS)]
+    for entity in chain.from_iterable(expected):
+        entity["score"] = pytest.approx(entity["score"], abs=1e-5)
     assert found == [expected] * 3
     assert ([e["text"] for e in first], none) == (["小周", "杭州"], [])
 

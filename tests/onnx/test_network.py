@@ -8,6 +8,7 @@ from onnx import numpy_helper
 from transformers import AutoConfig
 
 from bert_crf import UserError
+from bert_crf.core.batches import place_in_few_groups
 from bert_crf.core.model import BertCrfConfig, BertCrfModel
 from bert_crf.onnx import network as onnx_network
 from bert_crf.onnx import session as onnx_session
@@ -58,7 +59,8 @@ def saved(model, folder, int8=False):
 )
 def test_emissions_are_those_of_the_network(tmp_path, settings, int8, tolerance):
     model = network(**settings)
-    wanted = model(torch.from_numpy(np.concatenate(SEQUENCES)), [*map(len, SEQUENCES)]).numpy()
+    placement = place_in_few_groups(np.array([len(ids) for ids in SEQUENCES]))
+    wanted = model(placement.batch(np.concatenate(SEQUENCES)))[0].numpy()
     path = saved(model, tmp_path, int8)
     onnx.checker.check_model(path)
     got = np.concatenate(Sessions(path).emit(SEQUENCES))

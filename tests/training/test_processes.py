@@ -22,7 +22,7 @@ LAUNCH = ["-m", "accelerate.commands.launch"]
 def python(*words, env=None):
     command = [sys.executable, *map(str, words)]
     done = subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True, timeout=280)
-    assert done.returncode == 0, done.stderr[-3000:]
+    assert done.returncode == 0, done.stderr
     return done
 
 

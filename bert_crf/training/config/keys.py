@@ -72,6 +72,7 @@ class LabelledData(TextData):
     test: Sources = []
     format: Format | None = None
     offsets: Offsets | None = None
+    text_column: str | None = None
     rename: dict[str, str | None] = {}
 
 

@@ -48,6 +48,7 @@ def read_sources(
             format=config.format,
             encoding=config.encoding,
             offsets=config.offsets,
+            text_column=config.text_column,
             rename=config.rename,
             split=source.split,
         )
