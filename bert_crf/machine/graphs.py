@@ -32,8 +32,14 @@ class Recording(nn.Module):
         super().__init__()
         inputs: Any = {name: tensor.clone() for name, tensor in example.tensors.items()}
         self.graphed: Any = torch.cuda.make_graphed_callables(_OnTensors(module), (inputs,))
+        self._addresses = [(weight, weight.data_ptr()) for weight in module.parameters()]
 
     def forward(self, batch: Batch) -> Tensor:
+        for weight, address in self._addresses:
+            if weight.data_ptr() != address:
+                raise RuntimeError(
+                    "a weight has moved, and the CUDA graph would read its old place"
+                )
         return self.graphed(batch.tensors)
 
 

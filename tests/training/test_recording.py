@@ -9,7 +9,10 @@ from safetensors.torch import load_file
 from torch.testing import assert_close
 
 from bert_crf import Tagger, UserError
+from bert_crf.core.tokens import TextEncoder
+from bert_crf.machine.inference import make_decoder
 from bert_crf.machine.layouts import FixedRows
+from bert_crf.store.loading import load_model
 from bert_crf.training.engine import loop
 from bert_crf.training.engine.stepper import Stepper
 from bert_crf.training.tasks.distilling import distill
@@ -140,3 +143,11 @@ def test_tagging_on_fixed_rows_finds_what_a_cpu_does(tiny_model, monkeypatch):
         assert [[e.text for e in own] for own in actual] == [[e.text for e in x] for x in expected]
         scores = [e.score for own in actual for e in own]
         assert scores == pytest.approx([e.score for own in expected for e in own], abs=1e-4)
+
+
+def test_a_recording_refuses_to_read_weights_that_have_moved(tiny_model):
+    model = load_model(tiny_model)
+    decoder = make_decoder(model, TextEncoder.load(tiny_model), "float32")
+    model.classifier.weight.data = model.classifier.weight.data.clone()
+    with pytest.raises(RuntimeError, match="a weight has moved"):
+        decoder.predict(["小周"])

@@ -60,7 +60,6 @@ def make_accelerator(
         comm_hook=DDPCommunicationHookType.BF16 if is_compressed else DDPCommunicationHookType.NO,
         find_unused_parameters=not uses_every_weight,
         gradient_as_bucket_view=True,
-        broadcast_buffers=False,  # they never change
     )
     return Accelerator(
         cpu=state.device.type == "cpu",

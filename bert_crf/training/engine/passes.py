@@ -43,7 +43,8 @@ class Passes:
         self.accelerator = accelerator
         recording = _recorded(loss, feed) if may_record and feed.has_one_shape else None
         self.is_recorded = recording is not None
-        self.module = accelerator.prepare(recording or loss)  # DDP must come after the recording
+        # DDP must come after the recording, and the weights must stay where that reads them.
+        self.module = accelerator.prepare_model(recording or loss, device_placement=False)
 
     def run(self, batches: Sequence[Batch]) -> Tensor:
         """Leaves the step's gradients in the parameters, and returns this process's loss."""
