@@ -13,6 +13,7 @@ from bert_crf.corpus.parsing import names
 from bert_crf.corpus.parsing.offsets import to_doccano
 from bert_crf.corpus.parsing.tags import NOT_IN_TYPES
 
+_JSON_ENCODER = json.JSONEncoder(ensure_ascii=False, default=str)
 # JSON allows these raw, but terminals obey them and some readers split lines at them.
 _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029]")
 _STRING_OR_NON_NUMBER = re.compile(r'"(?:[^"\\]|\\.)*"|Infinity|NaN')
@@ -62,7 +63,7 @@ def write(
 
 
 def _json(value: object) -> str:
-    text = json.dumps(value, ensure_ascii=False, default=str)
+    text = _JSON_ENCODER.encode(value)
     if "Infinity" in text or "NaN" in text:  # which Python writes, but JSON lacks
         text = _STRING_OR_NON_NUMBER.sub(lambda match: _AS_JSON.get(match[0], match[0]), text)
     return _UNSAFE_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
