@@ -1,6 +1,6 @@
 """Sorting disagreements between gold and predicted spans into four kinds."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -17,11 +17,25 @@ class Mistakes:
 
     gold: dict[Span, str]
     predicted: dict[Span, str]
+    taken_for: dict[Span, str]  # the predicted type of each gold span of the kind "type"
+
+    def counted(self) -> dict[Span, str]:
+        """Each error once: the gold entities that were not found, and the spurious predictions."""
+        spurious = {span: kind for span, kind in self.predicted.items() if kind == "spurious"}
+        return self.gold | spurious
 
 
 def find_mistakes(pair: Pair) -> Mistakes:
+    """Exact matches are set aside first, then the pairs that differ only in type."""
     gold, predicted = pair[0] - pair[1], pair[1] - pair[0]
-    return Mistakes(_kinds(gold, predicted, "missed"), _kinds(predicted, gold, "spurious"))
+    twins = _twins(gold, predicted)
+    gold -= set(twins)
+    predicted -= set(twins.values())
+    return Mistakes(
+        gold=dict.fromkeys(twins, "type") | _kinds(gold, predicted, "missed"),
+        predicted=dict.fromkeys(twins.values(), "type") | _kinds(predicted, gold, "spurious"),
+        taken_for={span: twin.label for span, twin in twins.items()},
+    )
 
 
 def confusion(pairs: Iterable[Pair], names: Sequence[str]) -> dict[str, Any]:
@@ -36,23 +50,26 @@ def confusion(pairs: Iterable[Pair], names: Sequence[str]) -> dict[str, Any]:
         for span in pair[0] & pair[1]:
             rows[span.label]["predicted"][span.label] += 1
         mistakes = find_mistakes(pair)
-        label_at = {(span.start, span.end): span.label for span in sorted(mistakes.predicted)}
-        for span, kind in mistakes.gold.items():
+        for span, kind in mistakes.counted().items():
             rows[span.label][kind] += 1
-            if kind == "type":
-                rows[span.label]["predicted"][label_at[span.start, span.end]] += 1
-        for span, kind in mistakes.predicted.items():
-            rows[span.label]["spurious"] += kind == "spurious"
+        for span, label in mistakes.taken_for.items():
+            rows[span.label]["predicted"][label] += 1
     return rows
 
 
+def _twins(gold: set[Span], predicted: set[Span]) -> dict[Span, Span]:
+    """Pairs gold spans with predictions of the same start and end. Each is in one pair at most."""
+    unpaired = defaultdict(list)
+    for span in sorted(predicted):
+        unpaired[span.start, span.end].append(span)
+    twins = {}
+    for span in sorted(gold):
+        candidates = unpaired[span.start, span.end]
+        if candidates:
+            twins[span] = candidates.pop(0)
+    return twins
+
+
 def _kinds(spans: set[Span], rivals: set[Span], unopposed: str) -> dict[Span, str]:
-    extents = {(rival.start, rival.end) for rival in rivals}
     overlaps_rival = overlap_test(rivals)
-
-    def kind(span: Span) -> str:
-        if (span.start, span.end) in extents:
-            return "type"
-        return "boundary" if overlaps_rival(span) else unopposed
-
-    return {span: kind(span) for span in spans}
+    return {span: "boundary" if overlaps_rival(span) else unopposed for span in spans}

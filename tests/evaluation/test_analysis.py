@@ -17,11 +17,19 @@ PERSON = Span(2, 6, "PER")
         ([Span(2, 4, "PER"), Span(4, 6, "LOC")], {"boundary": 1}),
         ([Span(6, 8, "PER")], {"missed": 1, "spurious": 1}),
         ([PERSON, Span(2, 4, "LOC")], {"spurious": 1}),
+        ([Span(2, 6, "LOC"), Span(2, 6, "ORG")], {"type": 1, "spurious": 1}),
+        ([Span(2, 6, "LOC"), Span(2, 4, "ORG")], {"type": 1, "spurious": 1}),
     ],
 )
 def test_kinds_of_error(predicted, expected):
     errors = analyse([Example(TEXT, (PERSON,))], [predicted])["errors"]
     assert errors == dict.fromkeys(KINDS, 0) | expected
+
+
+def test_a_wrong_type_inside_does_not_make_a_missed_outer_entity_a_boundary_error():
+    gold = Example(TEXT, (Span(0, 8, "ORG"), PERSON))
+    errors = analyse([gold], [[Span(2, 6, "LOC")]])["errors"]
+    assert errors == {"type": 1, "missed": 1, "boundary": 0, "spurious": 0}
 
 
 def test_the_confusion_matrix_accounts_for_every_gold_entity(random_spans):
