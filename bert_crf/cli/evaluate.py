@@ -23,11 +23,14 @@ from bert_crf.core.spans import Example, Span
 from bert_crf.corpus import ReadOptions, open_output, read_examples
 from bert_crf.evaluation.renaming import renamed_as_in_training
 from bert_crf.machine.precision import Precision
+from bert_crf.pages.places import numbered_examples
+from bert_crf.pages.warnings import kept_warnings
 
 logger = logging.getLogger(__name__)
 
 
 def evaluate(
+    context: typer.Context,
     file: Annotated[str, typer.Argument(help="A labelled file, a folder or a Hub dataset.")],
     model: Annotated[
         str | None, typer.Option(help="A model folder, an export or a Hub id.")
@@ -54,8 +57,9 @@ def evaluate(
     from bert_crf.evaluation.analysis import analyse
     from bert_crf.pages.html import write_report
 
+    warnings = context.with_resource(kept_warnings())
     options = ReadOptions(format, encoding, offsets, split=split, text_column=text_column)
-    gold = list(read_examples(file, options))
+    gold = numbered_examples(list(read_examples(file, options)))
     training = None
     if train:
         training = list(read_examples(train, replace(options, split=split and "train")))
@@ -73,8 +77,10 @@ def evaluate(
     _print(analysis, as_json)
     if report:
         with open_output(report) as stream:
-            title = f"{model or predictions} on {file}"
-            write_report(analysis, gold, predicted, stream, title=title, history=history)
+            title = f"{model or predictions} on {'the held-out part of ' if held_out else ''}{file}"
+            write_report(
+                analysis, gold, predicted, stream, title=title, history=history, warnings=warnings
+            )
         logger.info("Wrote %s", report)
 
 

@@ -30,6 +30,7 @@ from bert_crf.corpus import (
     write,
 )
 from bert_crf.machine.runtime import IS_LAUNCHED
+from bert_crf.pages.places import numbered_records
 from bert_crf.store.guard import note_read
 
 To = Literal["jsonl", "conll", "doccano", "label-studio", "html", "colour"]
@@ -84,8 +85,12 @@ def predict(
     def tag(batch: list[Record]) -> list[Record]:
         return next(tag_all([batch]))
 
+    def read(path: Path | None) -> Iterator[Record]:
+        texts = read_texts(path, options)
+        return numbered_records(texts, str(path or "<stdin>")) if to == "html" else texts
+
     paths = [None if str(file) == "-" else file for file in files]
-    records = chain.from_iterable(read_texts(path, options) for path in paths)
+    records = chain.from_iterable(map(read, paths))
     is_live = None in paths  # reading ahead would hold back the answer to a typed line
     batches = as_they_arrive(records) if is_live else tagger.chunks(records, text_of)
     if is_shared:

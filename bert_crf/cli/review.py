@@ -36,6 +36,8 @@ from bert_crf.corpus import (
 from bert_crf.corpus.detection import detect_format
 from bert_crf.corpus.parsing.source import Source
 from bert_crf.evaluation.renaming import renamed_as_in_training
+from bert_crf.pages.places import numbered_examples, numbered_records
+from bert_crf.pages.warnings import kept_warnings
 
 if TYPE_CHECKING:
     from bert_crf.review.suspects import Suspect
@@ -47,6 +49,7 @@ logger = logging.getLogger(__name__)
 
 
 def review(
+    context: typer.Context,
     file: Annotated[str, typer.Argument(help="Labelled data to check, or texts to choose from.")],
     model: ModelOption,
     to: Annotated[
@@ -71,18 +74,21 @@ def review(
     """Rank likely labelling errors, or choose which unlabelled texts to label next."""
     from bert_crf.tagger import Tagger
 
+    warnings = context.with_resource(kept_warnings())
     to = to or format_named_by(output, get_args(To))
     options = ReadOptions(format, encoding, offsets, split=split, text_column=text_column)
     examples = [] if unlabelled else _examples(file, options)
     if folds and len(examples) < folds:
         raise UserError(f"{file}:1: --folds {folds} needs at least that many labelled texts.")
     records = [] if examples else _texts(Path(file), options, detect=not unlabelled)
+    if to == "html":
+        examples, records = numbered_examples(examples), list(numbered_records(records, file))
     tagger = Tagger.from_pretrained(model, precision=precision)
     with open_output(output) as stream:
         if examples:
-            _write_suspects(_suspects(tagger, examples, folds)[:top], to, stream, file)
+            _write_suspects(_suspects(tagger, examples, folds)[:top], to, stream, file, warnings)
         else:
-            _write_chosen(_worth_labelling(tagger, records, top), to, stream, file)
+            _write_chosen(_worth_labelling(tagger, records, top), to, stream, file, warnings)
 
 
 def _examples(file: str, options: ReadOptions) -> list[Example]:
@@ -141,19 +147,25 @@ def _worth_labelling(tagger: "Tagger", records: Sequence[Record], top: int | Non
     return chosen
 
 
-def _write_suspects(suspects: Sequence["Suspect"], to: To, stream: TextIO, file: str) -> None:
+def _write_suspects(
+    suspects: Sequence["Suspect"], to: To, stream: TextIO, file: str, warnings: Sequence[str]
+) -> None:
     from bert_crf.pages.html import write_suspects
 
     if to == "html":
-        write_suspects(suspects, stream, title=f"Likely labelling errors in {file}")
+        write_suspects(
+            suspects, stream, title=f"Likely labelling errors in {file}", warnings=warnings
+        )
     else:
         write((s.record() for s in suspects), OutputFormat(to), stream, annotated=True)
 
 
-def _write_chosen(records: Iterable[Record], to: To, stream: TextIO, file: str) -> None:
-    from bert_crf.pages.html import write_html
+def _write_chosen(
+    records: Iterable[Record], to: To, stream: TextIO, file: str, warnings: Sequence[str]
+) -> None:
+    from bert_crf.pages.html import write_chosen
 
     if to == "html":
-        write_html(records, stream, f"What to label next in {file}")
+        write_chosen(records, stream, title=f"What to label next in {file}", warnings=warnings)
     else:
         write(records, OutputFormat(to), stream)

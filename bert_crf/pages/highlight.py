@@ -1,95 +1,112 @@
-"""Cutting a text at its spans' edges, so that a page can colour the pieces."""
+"""The highlighter: a text and its spans as HTML, for every page.
 
-import re
-from bisect import bisect_right
+Each span is a band under its text, with a label at its end. Spans that overlap get lanes of their
+own, so that one which nests in another looks different from one which crosses it.
+"""
+
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from html import escape
 from itertools import pairwise
+from typing import NamedTuple
 
-from bert_crf.core.spans import Example, Span
-from bert_crf.evaluation.mistakes import find_mistakes
-from bert_crf.evaluation.scores import bare, overlap_test, paired
-
-# About two lines on a page, up to the end of a sentence if one is near.
-PASSAGE = re.compile(r".{150}[^。！？.\n]{0,150}.?", re.DOTALL)
+from bert_crf.core.spans import UNKNOWN, Entity, Span
+from bert_crf.pages.colours import colour_style
 
 
-@dataclass(frozen=True, slots=True)
-class Piece:
-    text: str
-    start: int
-    opens: int  # how many spans start here and go on past this piece
-    inside: Span | None  # the innermost span here
-    closes: Sequence[Span]  # the spans that end here
+class Remark(NamedTuple):
+    """What a page says about one span, after its label."""
+
+    words: str
+    is_error: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Side:
-    pieces: list[Piece]
-    wrong: Mapping[Span, str]  # the kind of each span that is a mistake
+def highlight(
+    text: str,
+    spans: Iterable[Span],
+    remarks: Mapping[Span, Remark] | None = None,
+    first: int = 0,
+    stop: int | None = None,
+) -> str:
+    """``text[first:stop]`` as escaped HTML. The spans lie within it, and may nest or cross."""
+    stop = len(text) if stop is None else stop
+    lanes = assign_lanes(spans)
+    starting, ending = defaultdict(list), defaultdict(list)
+    for span in sorted(lanes, key=lanes.__getitem__):
+        starting[span.start].append(span)
+        ending[span.end].append(span)
+
+    writer = _Writer(lanes, remarks or {})
+    covering: set[Span] = set()
+    for start, end in pairwise(sorted({first, stop, *starting, *ending})):
+        covering.update(starting[start])
+        writer.write(escape(text[start:end]), covering)
+        for span in ending[end]:
+            writer.write_label(span, covering)
+            covering.remove(span)
+    writer.write("", covering)
+    return "".join(writer.parts)
 
 
-@dataclass(frozen=True, slots=True)
-class Comparison:
-    """One passage twice: as labelled and as predicted."""
-
-    place: str
-    gold: Side
-    predicted: Side
-    mistakes: list[tuple[str, str]]  # each kind that occurs, with its type
-
-
-def pieces(
-    text: str, spans: Iterable[Span], first: int = 0, stop: int | None = None
-) -> list[Piece]:
-    """All of ``text[first:stop]``, in order. Its spans may nest or cross."""
-    opening, closing = defaultdict(list), defaultdict(list)
-    for span in sorted(spans, key=lambda span: (span.start, -span.end, span.label)):
-        opening[span.start].append(span)
-        closing[span.end].append(span)
-    result = []
-    stack: list[Span] = []
-    for start, end in pairwise(sorted({first, stop or len(text), *opening, *closing})):
-        stack += opening[start]
-        while stack and stack[-1].end <= start:
-            stack.pop()
-        opens = sum(span.end > end for span in opening[start])
-        inside = stack[-1] if stack else None
-        result.append(Piece(text[start:end], start, opens, inside, closing[end][::-1]))
-    return result
+def assign_lanes(spans: Iterable[Span]) -> dict[Span, int]:
+    """Shortest first, each span takes the free lane nearest the text, which is lane 0."""
+    ranked = sorted(set(spans), key=lambda span: (span.end - span.start, span.start, span.label))
+    taken: dict[int, set[int]] = defaultdict(set)  # each lane's characters
+    lanes = {}
+    for span in ranked:
+        characters = range(span.start, span.end)
+        lane = 0
+        while not taken[lane].isdisjoint(characters):
+            lane += 1
+        taken[lane].update(characters)
+        lanes[span] = lane
+    return lanes
 
 
-def comparisons(example: Example, predicted: Sequence[Span]) -> Iterator[Comparison]:
-    """The passages of a text that hold a mistake; a short text is one passage."""
-    mistakes = find_mistakes(*paired([example], [predicted]))
-    cuts = _cuts(example.text, [*example.spans, *predicted])
-    passages = zip(
-        pairwise(cuts), _share(example.spans, cuts), _share(predicted, cuts), strict=True
-    )
-    for (first, stop), given, found in passages:
-        gold, model = (
-            Side(
-                pieces(example.text, spans, first, stop),
-                {span: kinds[bare(span)] for span in spans if bare(span) in kinds},
-            )
-            for spans, kinds in ((given, mistakes.gold), (found, mistakes.predicted))
-        )
-        if kinds := {
-            (kind, span.label) for span, kind in (*gold.wrong.items(), *model.wrong.items())
-        }:
-            place = f"{example.place}, from character {first:,}" if first else example.place
-            yield Comparison(place, gold, model, sorted(kinds))
+def caption(span: Span) -> str:
+    """A span's type, with its score or with the word that a rule set it."""
+    if span.label == UNKNOWN:
+        return "not labelled"
+    if not isinstance(span, Entity):
+        return span.label
+    return f"{span.label} rule" if span.forced else f"{span.label} {span.score:.2f}"
 
 
-def _cuts(text: str, spans: Sequence[Span]) -> list[int]:
-    splits_a_span = overlap_test(spans)
-    ends = (match.end() for match in PASSAGE.finditer(text))
-    return sorted({0, len(text), *(end for end in ends if not splits_a_span(Span(end, end, "")))})
+class _Writer:
+    """Wraps HTML in a ``<mark>`` for each span that covers it, with lane 0 innermost.
 
+    Elements cannot cross, so a span that crosses another may take several marks in a row.
+    """
 
-def _share(spans: Iterable[Span], cuts: Sequence[int]) -> list[list[Span]]:
-    shares: list[list[Span]] = [[] for _ in cuts[1:]]
-    for span in spans:
-        shares[bisect_right(cuts, span.start) - 1].append(span)
-    return shares
+    def __init__(self, lanes: Mapping[Span, int], remarks: Mapping[Span, Remark]) -> None:
+        self.parts: list[str] = []
+        self._lanes = lanes
+        self._remarks = remarks
+        self._open: list[Span] = []  # outermost first
+
+    def write(self, html: str, covering: Iterable[Span]) -> None:
+        wanted = sorted(covering, key=self._lanes.__getitem__, reverse=True)
+        while self._open != wanted[: len(self._open)]:
+            self._open.pop()
+            self.parts.append("</mark>")
+        for span in wanted[len(self._open) :]:
+            self._open.append(span)
+            style = f"{colour_style(span.label)};--lane:{self._lanes[span]}"
+            self.parts.append(f'<mark{self._classes(span)} style="{style}">')
+        self.parts.append(html)
+
+    def write_label(self, span: Span, covering: Iterable[Span]) -> None:
+        """The words are attributes, so that copying and searching see only the text."""
+        words = f'data-label="{escape(caption(span))}"'
+        if span in self._remarks:
+            words += f' data-remark="{escape(self._remarks[span].words)}"'
+        style = colour_style(span.label)
+        self.write(f'<small{self._classes(span)} style="{style}" {words}></small>', covering)
+
+    def _classes(self, span: Span) -> str:
+        names = []
+        if isinstance(span, Entity) and span.forced:
+            names.append("rule")
+        if span in self._remarks and self._remarks[span].is_error:
+            names.append("wrong")
+        return f' class="{" ".join(names)}"' if names else ""

@@ -1,25 +1,42 @@
-"""Self-contained pages. Templates escape everything, so users' text stays text."""
+"""The pages that are written to a file. Each is self-contained."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import count
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TextIO
-
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bert_crf.core.spans import Example, Span
 from bert_crf.corpus import Record
-from bert_crf.evaluation.tables import percent
-from bert_crf.pages.highlight import comparisons, pieces
+from bert_crf.pages.passages import Passage, differing_passages
+from bert_crf.pages.places import place_of
+from bert_crf.pages.rendering import TEMPLATES
 from bert_crf.review.suspects import Suspect
 
-# Successive hues this many degrees apart stay as far from each other as they can.
-GOLDEN_ANGLE = 137.5
+# Each page's words for the kinds of error.
+ERROR_NAMES = {
+    "boundary": "wrong boundary",
+    "type": "wrong type",
+    "missed": "missed",
+    "spurious": "spurious",
+}
+SUGGESTION_NAMES = {
+    "boundary": "other boundary",
+    "type": "other type",
+    "missed": "remove",
+    "spurious": "add",
+}
 
 
 def write_html(records: Iterable[Record], stream: TextIO, title: str = "Entities") -> None:
     """Texts with their spans highlighted, written as they arrive."""
-    _write("texts.html", stream, title=title, texts=(pieces(r.text, r.spans) for r in records))
+    rows = ((record, place_of(record), None) for record in records)
+    _write("texts.html", stream, title=title, rows=rows, warnings=())
+
+
+def write_chosen(
+    records: Iterable[Record], stream: TextIO, *, title: str, warnings: Sequence[str] = ()
+) -> None:
+    """The texts to label next, each with the model's uncertainty about it."""
+    rows = ((record, place_of(record), _uncertainty(record)) for record in records)
+    _write("texts.html", stream, title=title, rows=rows, warnings=warnings)
 
 
 def write_report(
@@ -30,28 +47,44 @@ def write_report(
     *,
     title: str,
     history: Sequence[Mapping[str, float]] = (),
+    warnings: Sequence[str] = (),
 ) -> None:
-    """The result of ``analyse``, the training curves, and every mistake in its sentence."""
-    rows = (row for pair in zip(gold, predicted, strict=True) for row in comparisons(*pair))
-    _write("report.html", stream, title=title, scores=analysis, history=history, rows=rows)
+    """The result of ``analyse``, the training curves, and every error in its passage."""
+
+    def passages() -> Iterator[Passage]:
+        for example, spans in zip(gold, predicted, strict=True):
+            yield from differing_passages(example, spans, ERROR_NAMES)
+
+    _write(
+        "report.html",
+        stream,
+        title=title,
+        warnings=warnings,
+        scores=analysis,
+        history=history,
+        passages=passages(),
+        kinds=ERROR_NAMES,
+    )
 
 
-def write_suspects(suspects: Sequence[Suspect], stream: TextIO, *, title: str) -> None:
+def write_suspects(
+    suspects: Sequence[Suspect], stream: TextIO, *, title: str, warnings: Sequence[str] = ()
+) -> None:
     """Given labels above suggested ones."""
-    rows = ((row, s.surprise) for s in suspects for row in comparisons(s.example, s.suggested))
-    types = sorted({span.label for s in suspects for span in (*s.example.spans, *s.suggested)})
-    _write("suspects.html", stream, title=title, rows=rows, types=types)
+    texts = (
+        (suspect.surprise, differing_passages(suspect.example, suspect.suggested, SUGGESTION_NAMES))
+        for suspect in suspects
+    )
+    _write(
+        "suspects.html", stream, title=title, warnings=warnings, texts=texts, kinds=SUGGESTION_NAMES
+    )
+
+
+def _uncertainty(record: Record) -> float:
+    """It is the last field so named: a record's own field of that name comes before it."""
+    candidates = [name for name in record.fields if str(name).endswith("uncertainty")]
+    return record.fields[candidates[-1]]
 
 
 def _write(template: str, stream: TextIO, **context: object) -> None:
-    environment = Environment(
-        loader=PackageLoader(__package__),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    turns = count()
-    hues = defaultdict[str, int](lambda: round(250 + next(turns) * GOLDEN_ANGLE) % 360)
-    environment.filters |= {"percent": percent, "hue": hues.__getitem__}
-    stream.writelines(environment.get_template(template).generate(context))
+    stream.writelines(TEMPLATES.get_template(template).generate(context))

@@ -65,7 +65,7 @@ def make_app(predict: Predict, types: Sequence[str], model_version: str, access:
         return {"status": "ok"}
 
     app.include_router(label_studio_routes(service, model_version))
-    app.router.routes += page_routes()
+    app.include_router(page_routes(service))
     app.openapi()["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
     return app
 

@@ -1,27 +1,43 @@
 """The page where a person pastes text. It loads nothing from elsewhere."""
 
-from importlib.resources import files
+import json
 
-from starlette.responses import Response
-from starlette.routing import Route
+from fastapi import APIRouter, Response
+from starlette.concurrency import run_in_threadpool
+
+from bert_crf.pages.serving import serving_page, serving_script, tagged_lines
+
+from .schemas import ManyTexts
+from .service import Service
 
 HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+        "default-src 'self'; style-src 'unsafe-inline'; "
+        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
     ),
     "X-Content-Type-Options": "nosniff",
 }
-FILES = {
-    "/": ("pages/static/index.html", "text/html"),
-    "/tagging.js": ("pages/static/tagging.js", "text/javascript"),
-    "/form.css": ("pages/static/form.css", "text/css"),
-    "/page.css": ("pages/templates/page.css", "text/css"),  # the look of the reports
-}
 
 
-def page_routes() -> list[Route]:
-    package = files("bert_crf")
-    return [
-        Route(path, Response((package / name).read_bytes(), 200, HEADERS, kind), methods=["GET"])
-        for path, (name, kind) in FILES.items()
-    ]
+def page_routes(service: Service) -> APIRouter:
+    router = APIRouter(include_in_schema=False)
+    html, script = serving_page(service.types, service.max_characters), serving_script()
+
+    @router.api_route("/", methods=["GET", "HEAD"])
+    async def page() -> Response:
+        return Response(html, headers=HEADERS, media_type="text/html")
+
+    @router.get("/tagging.js")
+    async def page_script() -> Response:
+        return Response(script, headers=HEADERS, media_type="text/javascript")
+
+    @router.post("/highlight")
+    async def highlight(body: ManyTexts) -> Response:
+        """Results as HTML, so that the page needs no highlighter of its own."""
+        found = await service.tag(body.texts)
+        lines = await run_in_threadpool(tagged_lines, body.texts, found)
+        answer = {"html": lines, "entities": sum(map(len, found))}
+        # ASCII, since half of a character cannot be written as UTF-8.
+        return Response(json.dumps(answer), headers=HEADERS, media_type="application/json")
+
+    return router

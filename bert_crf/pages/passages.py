@@ -1,0 +1,103 @@
+"""The passages of a text in which its labels and a model's entities differ."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+from bert_crf.core.spans import UNKNOWN, Example, Span
+from bert_crf.evaluation.mistakes import Mistakes, find_mistakes
+from bert_crf.evaluation.scores import bare, overlap_test, paired
+from bert_crf.pages.highlight import Remark, highlight
+from bert_crf.pages.places import place_of
+
+# About two lines on a page, up to the end of a sentence if one is near.
+PASSAGE = re.compile(r".{150}[^。！？.\n]{0,150}.?", re.DOTALL)
+
+
+class Error(NamedTuple):
+    """One error, as the confusion table counts it."""
+
+    kind: str
+    type: str  # the gold type, or the predicted one if the error is spurious
+    taken_for: str  # the predicted type, if the kind is "type"
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    place: str
+    is_whole_text: bool
+    gold_html: str
+    predicted_html: str
+    errors: list[Error]
+    labels: set[str]  # of all its spans, right or wrong
+
+
+def differing_passages(
+    example: Example, predicted: Sequence[Span], kind_names: Mapping[str, str]
+) -> Iterator[Passage]:
+    """A short text is one passage. ``kind_names`` has the page's word for each kind of error."""
+    [pair] = paired([example], [predicted])
+    mistakes = find_mistakes(pair)
+    errors = _errors(mistakes)
+    if not errors:
+        return
+    gold_remarks = _remarks(example.spans, mistakes.gold, kind_names)
+    predicted_remarks = _remarks(predicted, mistakes.predicted, kind_names)
+    _, judged = pair
+    for span in predicted:
+        if bare(span) not in judged and span.label != UNKNOWN:
+            predicted_remarks[span] = Remark("unjudged")
+
+    text = example.text
+    cuts = _cuts(text, [*example.spans, *predicted])
+    shares = [_by_passage(spans, cuts) for spans in (example.spans, predicted, errors)]
+    for (first, stop), given, found, wrong in zip(pairwise(cuts), *shares, strict=True):
+        if not wrong:
+            continue
+        place = place_of(example)
+        yield Passage(
+            place=f"{place}, from character {first:,}" if first else place,
+            is_whole_text=stop - first == len(text),
+            gold_html=highlight(text, given, gold_remarks, first, stop),
+            predicted_html=highlight(text, found, predicted_remarks, first, stop),
+            errors=sorted(errors[span] for span in wrong),
+            labels={span.label for span in (*given, *found)},
+        )
+
+
+def _errors(mistakes: Mistakes) -> dict[Span, Error]:
+    errors = {}
+    for span, kind in mistakes.counted().items():
+        errors[span] = Error(kind, span.label, mistakes.taken_for.get(span, ""))
+    return errors
+
+
+def _remarks(
+    spans: Iterable[Span], kinds: Mapping[Span, str], kind_names: Mapping[str, str]
+) -> dict[Span, Remark]:
+    remarks = {}
+    for span in spans:
+        kind = kinds.get(bare(span))
+        if kind:
+            remarks[span] = Remark(kind_names[kind], is_error=True)
+    return remarks
+
+
+def _cuts(text: str, spans: Sequence[Span]) -> list[int]:
+    """Where passages begin and end, which is never inside a span."""
+    is_in_a_span = overlap_test(spans)
+    cuts = {0, len(text)}
+    for match in PASSAGE.finditer(text):
+        if not is_in_a_span(Span(match.end(), match.end(), "")):
+            cuts.add(match.end())
+    return sorted(cuts)
+
+
+def _by_passage(spans: Iterable[Span], cuts: Sequence[int]) -> list[list[Span]]:
+    shares: list[list[Span]] = [[] for _ in cuts[1:]]
+    for span in spans:
+        shares[bisect_right(cuts, span.start) - 1].append(span)
+    return shares
