@@ -49,10 +49,14 @@ def encode(encoder: PreTrainedModel, batch: Batch, **per_token: Tensor) -> Tenso
     if not is_packed(encoder):
         assert batch.groups, "only a packed encoder takes fixed rows"
         return _encode_padded(encoder, inputs, batch.groups)
-    positions = batch["positions"]
-    if OFFSETS_POSITIONS[encoder.config.model_type]:
-        positions = positions + encoder.config.pad_token_id + 1
+    positions = position_ids(encoder, batch)
     return encoder(**inputs, position_ids=positions, attend=attention_for(batch)).last_hidden_state
+
+
+def position_ids(encoder: PreTrainedModel, batch: Batch) -> Tensor:
+    if OFFSETS_POSITIONS[encoder.config.model_type]:
+        return batch["positions"] + encoder.config.pad_token_id + 1
+    return batch["positions"]
 
 
 def attention_for(batch: Batch) -> Attend:

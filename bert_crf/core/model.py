@@ -69,7 +69,11 @@ class BertCrfModel(PreTrainedModel):
 
     def forward(self, batch: Batch) -> Tensor:
         """Emissions, (rows, width, tags)."""
-        states = self.dropout(encode(self.encoder, batch)).float()
+        return self.head(encode(self.encoder, batch), batch)
+
+    def head(self, states: Tensor, batch: Batch) -> Tensor:
+        """From the encoder's states to emissions."""
+        states = self.dropout(states).float()
         # Half precision here would round away the differences that the CRF weighs.
         with torch.autocast(states.device.type, enabled=False):
             if self.lstm:

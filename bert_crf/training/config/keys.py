@@ -19,6 +19,12 @@ def _word_as_false(value: object) -> object:
     return False if value in ("false", "False") else value
 
 
+def _whole_or_auto(value: object) -> object:
+    if value != "auto" and not str(value).isdecimal():
+        raise ValueError("expected auto or a whole number")
+    return value if value == "auto" else int(str(value))
+
+
 def _as_list(value: object) -> object:
     return [] if value is None else value if isinstance(value, list) else [value]
 
@@ -28,6 +34,7 @@ Count = Annotated[int, BeforeValidator(_not_boolean), Field(gt=0)]
 Whole = Annotated[int, BeforeValidator(_not_boolean), Field(ge=0, lt=2**63)]
 Rate = Annotated[float, BeforeValidator(_not_boolean), Field(gt=0, allow_inf_nan=False)]
 Share = Annotated[float, BeforeValidator(_not_boolean), Field(ge=0, lt=1)]
+WholeOrAuto = Annotated[int | Literal["auto"], BeforeValidator(_whole_or_auto)]
 Switch = Annotated[Literal["auto", False], BeforeValidator(_word_as_false)]
 
 
@@ -85,6 +92,7 @@ class Encoder(Section):
 
 class TaggerModel(Encoder):
     bilstm: Whole = 0
+    frozen_layers: WholeOrAuto = "auto"
 
 
 class Schedule(Section):

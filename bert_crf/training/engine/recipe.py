@@ -10,6 +10,7 @@ from bert_crf.core.packing import fill_rows
 from bert_crf.training.config.keys import Schedule
 
 USUAL_STEPS = 1000
+USUAL_FROZEN_STEPS = 400  # at the highest rate
 FEWEST_STEPS = 100
 FEWEST_EPOCHS, MOST_EPOCHS = 3, 12
 # A short run makes up for its few steps with a higher rate, up to where BERT stays stable.
@@ -41,15 +42,19 @@ class Recipe:
     epochs: int
     steps: int
     learning_rate: float
+    frozen_layers: int = 0
 
 
-def plan(schedule: Schedule, lengths: Ints, seed: int, processes: int = 1) -> Recipe:
+def plan(
+    schedule: Schedule, lengths: Ints, seed: int, processes: int = 1, frozen_layers: int = 0
+) -> Recipe:
     """The recipe for items of these ``lengths``. Whatever ``schedule`` gives is kept."""
     corpus_tokens = int(lengths.sum())
     usual = defaults_for(corpus_tokens)
     batch_tokens = schedule.batch_tokens or usual.batch_tokens
     # The epochs are one process's, or a larger step would only make the run longer.
-    usual_epochs = _usual_epochs(len(epoch_batches(lengths, batch_tokens, seed, 0)))
+    epoch_steps = len(epoch_batches(lengths, batch_tokens, seed, 0))
+    usual_epochs = _usual_epochs(epoch_steps, USUAL_FROZEN_STEPS if frozen_layers else USUAL_STEPS)
     growth = 1 if schedule.batch_tokens else min(processes, useful_processes(corpus_tokens))
     batch_tokens *= growth
 
@@ -60,9 +65,9 @@ def plan(schedule: Schedule, lengths: Ints, seed: int, processes: int = 1) -> Re
         epochs += 1
     steps = min(steps, schedule.max_steps or steps)
 
-    lowest_rate = usual.learning_rate * math.sqrt(growth)
+    lowest_rate = HIGHEST_RATE if frozen_layers else usual.learning_rate * math.sqrt(growth)
     rate = min(max(RATE_TIMES_STEPS / steps, lowest_rate), HIGHEST_RATE)
-    return Recipe(batch_tokens, epochs, steps, schedule.learning_rate or rate)
+    return Recipe(batch_tokens, epochs, steps, schedule.learning_rate or rate, frozen_layers)
 
 
 def defaults_for(corpus_tokens: int) -> Defaults:
@@ -87,6 +92,6 @@ def rate_factor(step: int, steps: int, warmup: float) -> float:
     return min((step + 1) / rising, (steps - step) / max(1, steps - rising))
 
 
-def _usual_epochs(epoch_steps: int) -> int:
-    epochs = min(max(round(USUAL_STEPS / epoch_steps), FEWEST_EPOCHS), MOST_EPOCHS)
+def _usual_epochs(epoch_steps: int, usual_steps: int) -> int:
+    epochs = min(max(round(usual_steps / epoch_steps), FEWEST_EPOCHS), MOST_EPOCHS)
     return max(epochs, math.ceil(FEWEST_STEPS / epoch_steps))

@@ -84,6 +84,8 @@ def run(config: C, prepare: Callable[[C], P], build: Callable[[C, P], Task[Any]]
         with state.main_process_first():  # the others then find downloads in the cache
             task = build(config, data)
         recipe = _recipe(config, task, checkpoint if action == "resume" else None)
+        if recipe.frozen_layers:
+            task.freeze(recipe.frozen_layers, checkpoint.scratch)
         stepper = stack.enter_context(_stepper(config, task, recipe))
         loop = Loop(stepper, checkpoint, stack.enter_context(StopRequests()))
         if action == "resume":
@@ -102,9 +104,10 @@ def run(config: C, prepare: Callable[[C], P], build: Callable[[C, P], Task[Any]]
 
 def _recipe(config: RunConfig, task: Task[Any], resumed: Checkpoint | None) -> Recipe:
     if resumed is None:
-        return plan(config.train, task.lengths, config.seed, PartialState().num_processes)
+        processes, frozen_layers = PartialState().num_processes, task.layers_to_freeze()
+        return plan(config.train, task.lengths, config.seed, processes, frozen_layers)
     saved = resumed.saved_recipe()
-    # A checkpoint without a recipe was planned as for one process, however many there were.
+    # A checkpoint without a recipe was planned as for one process, with nothing frozen.
     return Recipe(**saved) if saved else plan(config.train, task.lengths, config.seed)
 
 
@@ -136,6 +139,11 @@ def _announce(stepper: Stepper) -> None:
         f"at rate {recipe.learning_rate:.2g}, in {dtype}, on "
         f"{processes} x {accelerator.device.type} {how}."
     )
+    if recipe.frozen_layers:
+        logger.info(
+            f"The embeddings and {recipe.frozen_layers} layers are frozen; "
+            "model.frozen_layers=0 trains them too."
+        )
     usual_tokens = defaults_for(int(stepper.task.lengths.sum())).batch_tokens
     kept_busy = max(1, recipe.batch_tokens // usual_tokens)
     if kept_busy < processes:
@@ -148,6 +156,8 @@ def _announce(stepper: Stepper) -> None:
 
 def _inputs(config: RunConfig, data: Prepared) -> dict[str, Any]:
     settings = dotted(plain_values(config))
+    if settings.get("model.frozen_layers") == "auto":  # as in the runs from before that key
+        del settings["model.frozen_layers"]
     return {k: v for k, v in settings.items() if not k.startswith(INCIDENTAL)} | data.digests
 
 
@@ -156,6 +166,8 @@ def _resolved(config: RunConfig, recipe: Recipe) -> dict[str, Any]:
     del values["overwrite"]
     chosen = ("epochs", "batch_tokens", "learning_rate")
     values["train"] |= {name: getattr(recipe, name) for name in chosen}
+    if "frozen_layers" in values["model"]:
+        values["model"]["frozen_layers"] = recipe.frozen_layers
     return values
 
 

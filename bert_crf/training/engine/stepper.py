@@ -37,7 +37,10 @@ class Stepper:
         self.feed = Feed(task, recipe.batch_tokens, schedule.accumulation_steps, seed)
         loss = TaskLoss(task, self.dtype)
         self.passes = Passes(accelerator, loss, self.feed, may_record=bool(schedule.cuda_graphs))
-        self.weights: dict[str, Tensor] = dict(task.model.named_parameters())
+        self.weights: dict[str, Tensor] = {}
+        for name, weight in task.model.named_parameters():
+            if weight.requires_grad:  # a frozen one is neither updated, averaged nor saved
+                self.weights[name] = weight
         self.averaged = {name: weight.detach().clone() for name, weight in self.weights.items()}
         self.optimizer = accelerator.prepare(self._make_optimizer())
 

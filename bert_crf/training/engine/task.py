@@ -57,6 +57,14 @@ class Task(nn.Module, ABC, Generic[Sample]):
     @abstractmethod
     def save(self, folder: Path) -> None: ...
 
+    def layers_to_freeze(self) -> int:
+        """How many of the encoder's first layers a new run should leave as they are."""
+        return 0
+
+    def freeze(self, layers: int, scratch: Path) -> None:
+        """Stops those layers from learning. ``scratch`` is a folder that lasts for the run."""
+        raise NotImplementedError
+
     def is_head(self, parameter_name: str) -> bool:
         """Whether a parameter of the model is new, and so learns at the higher rate."""
         return False

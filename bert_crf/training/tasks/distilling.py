@@ -77,7 +77,9 @@ class _Teacher:
 def _as_tagging(config: DistillConfig) -> TrainConfig:
     """The student starts as the teacher's first layers, with its tokenizer and its head."""
     bilstm = read_tagger_config(model_folder(config.teacher, TEACHER_FILES))["bilstm"]
-    model = TaggerModel(encoder=config.teacher, bilstm=bilstm, **config.model.model_dump())
+    model = TaggerModel(
+        encoder=config.teacher, bilstm=bilstm, frozen_layers=0, **config.model.model_dump()
+    )
     return config.model_copy(update={"model": model})
 
 

@@ -7,17 +7,19 @@ from copy import deepcopy
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
+import torch
+from accelerate import PartialState
 from rich.console import Console
-from torch import Tensor
+from torch import Tensor, nn
 
-from bert_crf.core.arrays import Bools, Ints
+from bert_crf.core import attention
 from bert_crf.core.attention import is_packed, max_tokens
 from bert_crf.core.batches import Batch
 from bert_crf.core.decoder import Decoder
-from bert_crf.core.packing import cut_windows, fill_rows
+from bert_crf.core.packing import fill_rows
 from bert_crf.core.spans import Entity, Example
 from bert_crf.core.tags import TagSet
 from bert_crf.core.tokens import TextEncoder
@@ -26,6 +28,7 @@ from bert_crf.evaluation.scores import score
 from bert_crf.evaluation.tables import score_table
 from bert_crf.hub.card import write_card
 from bert_crf.hub.pushing import check_access, push
+from bert_crf.machine.hardware import choose_dtype
 from bert_crf.machine.inference import make_decoder
 from bert_crf.machine.layouts import Layout
 from bert_crf.machine.processes import map_shared
@@ -35,9 +38,11 @@ from bert_crf.training.config.keys import TrainConfig
 from bert_crf.training.config.settings import ConfigLike, load_config
 from bert_crf.training.data.cache import cached, open_rows
 from bert_crf.training.data.encoding import encode_examples
+from bert_crf.training.data.labelled import SPECIAL_TOKENS, Labelled, collate_labelled, run_together
 from bert_crf.training.data.splits import Splits, read_splits
 from bert_crf.training.engine.run import run
 from bert_crf.training.engine.task import Metrics, Task
+from bert_crf.training.tasks.freezing import SplitEncoder, StateCache, layers_to_freeze
 from bert_crf.training.tasks.start import (
     backbone_config,
     encoder_digest,
@@ -48,7 +53,6 @@ from bert_crf.training.tasks.start import (
 logger = logging.getLogger(__name__)
 
 SAMPLE_ROWS = 2000
-SPECIAL_TOKENS = 2
 EVALUATION_TOKENS = 8192  # at once; like a step, this is divided by train.accumulation_steps
 
 C = TypeVar("C", bound=TrainConfig)
@@ -106,15 +110,6 @@ def encode(config: TrainConfig, splits: Splits, more: Iterable[Example] = ()) ->
     return TaggingData(rows, splits.dev, splits.test, splits.types, text_encoder, digests)
 
 
-@dataclass(frozen=True)
-class Labelled:
-    ids: Ints
-    allowed: Bools  # (tokens, tags)
-
-    def __len__(self) -> int:
-        return len(self.ids) + SPECIAL_TOKENS
-
-
 class Tagging(Task[Labelled]):
     metric = "f1"
 
@@ -130,6 +125,30 @@ class Tagging(Task[Labelled]):
         self.model.config.renamed = config.data.rename
         self.window = max_tokens(self.model.encoder.config)
         self.is_packed = is_packed(self.model.encoder)
+        self.split_encoder: SplitEncoder | None = None
+        self.cache: StateCache | None = None
+
+    def layers_to_freeze(self) -> int:
+        setting, device = self.config.model.frozen_layers, PartialState().device
+        return layers_to_freeze(setting, self.model.encoder, int(self.lengths.sum()), device)
+
+    def freeze(self, layers: int, scratch: Path) -> None:
+        """A GPU, or several processes, compute the frozen layers again in each step."""
+        self.split_encoder = SplitEncoder(self.model.encoder, layers)
+        state, hidden_size = PartialState(), self.model.encoder.config.hidden_size
+        is_one_cpu = state.device.type == "cpu" and state.num_processes == 1
+        has_whole_items = self.lengths.max() <= self.window + SPECIAL_TOKENS
+        if is_one_cpu and has_whole_items and StateCache.fits(self.lengths, hidden_size, scratch):
+            self.cache = StateCache(self.lengths, hidden_size, scratch)
+            dtype = choose_dtype(self.config.train.precision, state.device)
+            with torch.autocast("cpu", dtype, enabled=dtype != torch.float32):
+                self.cache.fill(self.split_encoder, self.rows, self.data.text_encoder)
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        if self.split_encoder:
+            self.split_encoder.frozen.eval()
+        return self
 
     def widest_sample(self, step_tokens: int) -> int | None:
         longest, full_window = int(self.lengths.max()), self.window + SPECIAL_TOKENS
@@ -141,34 +160,32 @@ class Tagging(Task[Labelled]):
     def samples(self, items: list[int], rng: np.random.Generator) -> list[Labelled]:
         rows = self.rows[items]
         samples = []
-        for ids, tags, is_labelled in zip(rows["ids"], rows["tags"], rows["labelled"], strict=True):
-            samples.append(Labelled(ids, self.model.crf.tag_set.allowed(tags, is_labelled)))
+        columns = rows["ids"], rows["tags"], rows["labelled"]
+        for item, ids, tags, is_labelled in zip(items, *columns, strict=True):
+            allowed = self.model.crf.tag_set.allowed(tags, is_labelled)
+            samples.append(Labelled(ids, allowed, self.cache[item] if self.cache else None))
         # Some sentences are run together, or whole paragraphs would be a surprise at prediction.
         count = rng.binomial(len(samples), self.config.train.joined)
         paragraphs = []
         for group in fill_rows(range(count), [len(s.ids) for s in samples], self.window):
-            paragraphs.append(_concatenated([samples[index] for index in group]))
+            paragraphs.append(run_together([samples[index] for index in group]))
         return paragraphs + samples[count:]
 
     def collate(self, share: Sequence[Labelled], step: Sequence[Labelled], layout: Layout) -> Batch:
-        encoder, tag_count = self.data.text_encoder, self.model.crf.num_tags
-        # One more row, for the slots that speak for no token.
-        whole = _concatenated([*share, Labelled(np.zeros(1, int), np.ones((1, tag_count), bool))])
-        lengths = np.array([len(sample.ids) for sample in share], np.int64)
-        windows = cut_windows(whole.ids[:-1], lengths, self.window, encoder.cls_id, encoder.sep_id)
-        placement = layout.place(windows.lengths)
-        tokens = placement.spread(windows.tokens, padding=windows.token_count)
-        arrays = {
-            "is_token": tokens < windows.token_count,
-            "allowed": whole.allowed[tokens],
-            "step_tokens": np.array(sum(len(sample.ids) for sample in step), np.float32),
-        }
-        if placement.groups:
-            arrays["text_lengths"] = lengths
-        return placement.batch(windows.ids, **arrays)
+        return collate_labelled(share, step, layout, self.data.text_encoder, self.window)
 
     def loss(self, batch: Batch) -> Tensor:
-        return self.summed_loss(self.model(batch), batch) / batch["step_tokens"]
+        emissions = self.model.head(self.encode(batch), batch)
+        return self.summed_loss(emissions, batch) / batch["step_tokens"]
+
+    def encode(self, batch: Batch) -> Tensor:
+        if not self.split_encoder:
+            return attention.encode(self.model.encoder, batch)
+        if "frozen_states" in batch.tensors:
+            states = batch["frozen_states"].float()
+        else:
+            states = self.split_encoder.lower(batch)
+        return self.split_encoder.upper(self.model.dropout(states), batch)
 
     def summed_loss(self, emissions: Tensor, batch: Batch) -> Tensor:
         return self.model.crf.loss(emissions, batch["allowed"], batch)
@@ -198,18 +215,15 @@ class Tagging(Task[Labelled]):
 
     def _decoder(self, weights: dict[str, Tensor]) -> Decoder:
         """A copy for prediction, so that scores come from the very path that users run."""
-        model = deepcopy(self.model)
-        model.load_state_dict(weights, strict=False)
+        shared = {}  # as deepcopy's memo, so that the copy takes no memory of its own
+        for name, parameter in self.model.named_parameters():
+            shared[id(parameter)] = nn.Parameter(weights.get(name, parameter).detach())
+        model = deepcopy(self.model, shared)
         schedule = self.config.train
         most_tokens = EVALUATION_TOKENS // schedule.accumulation_steps
         return make_decoder(
             model, self.data.text_encoder, schedule.precision, most_tokens=max(1, most_tokens)
         )
-
-
-def _concatenated(samples: list[Labelled]) -> Labelled:
-    ids, allowed = [s.ids for s in samples], [s.allowed for s in samples]
-    return Labelled(np.concatenate(ids), np.concatenate(allowed))
 
 
 def _score(decoder: Decoder, examples: list[Example]) -> Metrics:

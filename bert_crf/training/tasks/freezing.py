@@ -1,0 +1,111 @@
+"""An encoder's lower layers kept as they are, with their output computed once.
+
+On a CPU that halves a step. A small corpus has too few labels to improve those layers anyway.
+"""
+
+import logging
+import shutil
+import time
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any, Literal
+
+import datasets
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from bert_crf.core.arrays import Floats, Ints, ranges, starts_of
+from bert_crf.core.attention import attention_for, is_packed, position_ids
+from bert_crf.core.batches import Batch
+from bert_crf.core.errors import UserError
+from bert_crf.core.packing import cut_windows, fill_rows
+from bert_crf.core.tokens import TextEncoder
+from bert_crf.machine.layouts import place_without_padding
+from bert_crf.training.engine.progress import LOG_SECONDS
+
+logger = logging.getLogger(__name__)
+
+# Freezing has been measured on 12 layers, and on corpora of a few hundred thousand tokens.
+FEWEST_LAYERS, MOST_TOKENS = 12, 500_000
+MOST_CACHE_BYTES, MOST_OF_FREE_DISK = 4 * 2**30, 0.25
+CALL_TOKENS = 2048
+
+
+def layers_to_freeze(
+    setting: int | Literal["auto"], encoder: Any, corpus_tokens: int, device: torch.device
+) -> int:
+    layers = encoder.config.num_hidden_layers
+    if setting == "auto":
+        is_small_job = device.type == "cpu" and corpus_tokens <= MOST_TOKENS
+        can_halve = is_packed(encoder) and layers >= FEWEST_LAYERS
+        return layers // 2 if is_small_job and can_halve else 0
+    if setting > layers:
+        raise UserError(f"model.frozen_layers: the encoder has only {layers}")
+    if setting and not is_packed(encoder):
+        raise UserError(f"model.frozen_layers: a {encoder.config.model_type} encoder needs 0")
+    return setting
+
+
+class SplitEncoder:
+    """An encoder whose embeddings and first ``count`` layers neither learn nor drop out."""
+
+    def __init__(self, encoder: Any, count: int) -> None:
+        self.encoder = encoder
+        self.frozen_layers = list(encoder.encoder.layer[:count])
+        self.trained_layers = list(encoder.encoder.layer[count:])
+        self.projection = getattr(encoder, "embeddings_project", nn.Identity())  # ELECTRA's
+        self.frozen = nn.ModuleList([encoder.embeddings, self.projection, *self.frozen_layers])
+        self.frozen.requires_grad_(False).eval()
+
+    def lower(self, batch: Batch) -> Tensor:
+        """The frozen part's output, (rows, width, hidden)."""
+        positions = position_ids(self.encoder, batch)
+        embedded = self.encoder.embeddings(input_ids=batch["input_ids"], position_ids=positions)
+        return _through(self.frozen_layers, self.projection(embedded), batch)
+
+    def upper(self, states: Tensor, batch: Batch) -> Tensor:
+        return _through(self.trained_layers, states, batch)
+
+
+def _through(layers: list[nn.Module], states: Tensor, batch: Batch) -> Tensor:
+    attend = attention_for(batch)
+    for layer in layers:
+        states = layer(states, attend=attend)
+    return states
+
+
+class StateCache:
+    """The frozen part's output for each training item, in float16, in a memory-mapped file.
+
+    It is filled in one fixed order, so a resumed run gets the very same values.
+    """
+
+    def __init__(self, lengths: Ints, hidden_size: int, folder: Path) -> None:
+        self.lengths, self.firsts = lengths, starts_of(lengths)  # with the special tokens
+        with TemporaryFile(dir=folder) as file:  # the mapping keeps it until the run ends
+            self._states = np.memmap(file, np.float16, "w+", shape=(lengths.sum(), hidden_size))
+
+    @staticmethod
+    def fits(lengths: Ints, hidden_size: int, folder: Path) -> bool:
+        room = min(MOST_CACHE_BYTES, MOST_OF_FREE_DISK * shutil.disk_usage(folder).free)
+        return bool(2 * hidden_size * lengths.sum() <= room)
+
+    def __getitem__(self, item: int) -> Floats:
+        return self._states[self.firsts[item] : self.firsts[item] + self.lengths[item]]
+
+    def fill(
+        self, encoder: SplitEncoder, rows: datasets.Dataset, text_encoder: TextEncoder
+    ) -> None:
+        specials = text_encoder.cls_id, text_encoder.sep_id
+        shortest_first = np.argsort(self.lengths, kind="stable").tolist()
+        done, logged = 0, time.monotonic()
+        for items in fill_rows(shortest_first, self.lengths, CALL_TOKENS):
+            lengths, ids = self.lengths[items], np.concatenate(rows[items]["ids"])
+            sequences = cut_windows(ids, lengths - 2, int(lengths.max()), *specials)
+            states = encoder.lower(place_without_padding(lengths).batch(sequences.ids))
+            self._states[ranges(self.firsts[items], lengths)] = states[0].half().numpy()
+            done += lengths.sum()
+            if time.monotonic() - logged > LOG_SECONDS:
+                logger.info(f"Reading with the frozen layers, once: {done / len(self._states):.0%}")
+                logged = time.monotonic()
