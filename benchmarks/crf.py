@@ -9,8 +9,8 @@ import torchcrf
 from benchmarks.race import seconds
 from benchmarks.workloads import Workload
 from bert_crf.core.batches import Batch
-from bert_crf.core.chain import Chains
 from bert_crf.core.crf import ConstrainedCRF
+from bert_crf.core.lattice import Lattice
 from bert_crf.core.tags import TagSet
 from bert_crf.machine.allocator import keeping_freed_memory
 
@@ -39,7 +39,7 @@ def _ours(tag_set: TagSet, lengths: torch.Tensor) -> float:
 
     def work() -> object:
         crf.loss(emissions, allowed, batch).backward()
-        return Chains(emissions[0].detach().numpy(), lengths.numpy(), crf.tables()).best_path
+        return Lattice(emissions[0].detach().numpy(), lengths.numpy(), crf.tables()).best_path
 
     work()
     return seconds(work)

@@ -48,7 +48,7 @@ def trial(decoder: Decoder, clean: Sequence[Example], seed: int) -> list[tuple[s
     victims = rng.sample(candidates, round(CORRUPTED_SHARE * len(examples)))
     faults = {index: FAULTS[turn % len(FAULTS)] for turn, index in enumerate(victims)}
     for index, fault in faults.items():
-        examples[index] = corrupted(examples[index], fault, decoder.tag_set.types, rng)
+        examples[index] = corrupted(examples[index], fault, decoder.chains.types, rng)
     ranked = sorted(find_suspects(decoder, examples), key=lambda suspect: -suspect.surprise)
     top = {suspect.example.line for suspect in ranked[: int(READ_SHARE * len(examples))]}
     return [(fault, index in top) for index, fault in faults.items()]

@@ -9,6 +9,7 @@ from pathlib import Path
 import torch
 
 from bert_crf import Tagger
+from bert_crf.core.chains import Chains
 from bert_crf.core.packing import fill_rows
 from bert_crf.core.spans import Example
 from bert_crf.corpus import read_examples
@@ -60,7 +61,7 @@ class Workload:
     def tagger(self, layers: int | None = None) -> Tagger:
         torch.manual_seed(0)
         settings = TaggerModel(encoder=ENCODER, layers=layers)
-        model = starting_model(settings, self.types()).to(best_device())
+        model = starting_model(settings, Chains([self.types()])).to(best_device())
         return Tagger(make_decoder(model, text_encoder_for(settings, True)), Path())
 
 

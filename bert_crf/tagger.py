@@ -74,7 +74,7 @@ class Tagger:
 
     @property
     def types(self) -> list[str]:
-        return self.decoder.tag_set.types
+        return self.decoder.chains.types
 
     @overload
     def predict(self, texts: str, *, min_score: float = 0) -> list[Entity]: ...  # type: ignore[overload-overlap]

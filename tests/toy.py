@@ -53,3 +53,17 @@ def save_encoder(folder):
     )
     BertForPreTraining(config).save_pretrained(folder)
     return folder
+
+
+def nested_sentences(count, seed):
+    """The same, where an organisation's name holds a LOC, and 浙江银行 also holds the ORG 银行."""
+    inner = {"北京大学": [(0, 2, "LOC")], "浙江银行": [(0, 2, "LOC"), (2, 4, "ORG")]}
+    records = sentences(count, seed)
+    for record in records:
+        for entity in list(record["entities"]):
+            start = entity["start"]
+            for first, stop, label in inner.get(record["text"][start : entity["end"]], []):
+                record["entities"].append(
+                    {"start": start + first, "end": start + stop, "label": label}
+                )
+    return records

@@ -12,8 +12,8 @@ import torchcrf
 from torch import Tensor
 
 from .batches import Batch
-from .chain import Chains
-from .partition import log_partition_of_chains, log_partition_of_rows, to_numpy
+from .lattice import Lattice
+from .partition import log_partition_of_rows, log_partition_of_texts, to_numpy
 from .tags import TagSet, Transitions, legal_moves
 
 
@@ -37,20 +37,20 @@ class ConstrainedCRF(torchcrf.CRF):
             raise ValueError(f"invalid reduction: {reduction}")
 
         tags, mask = tags.cpu(), mask.cpu()
-        lengths = mask.sum(dim=1)  # (chains,)
+        lengths = mask.sum(dim=1)  # (texts,)
         packed, path = emissions.cpu()[mask].double(), tags[mask]  # (positions, tags), (positions,)
         start, between, end = tables = self._constrained(self._learnt(), "cpu")
         moves = mask[:, 1:]
         score = packed.gather(1, path[:, None]).sum() + start[tags[:, 0]].sum()
         score = score + between[tags[:, :-1][moves], tags[:, 1:][moves]].sum()
         score = score + end[path[lengths.cumsum(0) - 1]].sum()
-        likelihood = score - log_partition_of_chains(packed, lengths.tolist(), tables)
+        likelihood = score - log_partition_of_texts(packed, lengths.tolist(), tables)
         return _like(emissions, likelihood / divisors[reduction])
 
     def decode(self, emissions: Tensor, mask: Tensor | None = None) -> list[list[int]]:
         mask = self._checked_mask(emissions, None, mask)
-        chains = Chains(to_numpy(emissions[mask]), mask.sum(dim=1).tolist(), self.tables())
-        return [path.tolist() for path in np.split(chains.best_path, chains.firsts[1:])]
+        lattice = Lattice(to_numpy(emissions[mask]), mask.sum(dim=1).tolist(), self.tables())
+        return [path.tolist() for path in np.split(lattice.best_path, lattice.firsts[1:])]
 
     def loss(self, emissions: Tensor, allowed: Tensor, batch: Batch) -> Tensor:
         """Minus the log-probability of all the paths that keep to ``allowed``, over a batch."""
@@ -88,7 +88,7 @@ class ConstrainedCRF(torchcrf.CRF):
         is_token = batch["is_token"]
         if "text_lengths" in batch.tensors and len(batch["text_lengths"]):
             lengths, tables = batch["text_lengths"].tolist(), self._constrained(learnt, "cpu")
-            return [log_partition_of_chains(own[is_token], lengths, tables) for own in variants]
+            return [log_partition_of_texts(own[is_token], lengths, tables) for own in variants]
         # As more rows of one call, the variants cost no more launches than one.
         tables = self._constrained(learnt, is_token.device)
         all_rows = torch.cat(list(variants))

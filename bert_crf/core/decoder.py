@@ -1,16 +1,17 @@
 """Texts to entities, behind every back end: a back end only supplies emissions."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Self
+from functools import cached_property, partial
 
 import numpy as np
 
-from .arrays import Floats, Ints
-from .chain import Chains
+from .arrays import Bools, Floats, Ints
+from .chains import Chains
 from .errors import UserError
+from .lattice import Lattice
 from .packing import Windows, cut_windows
+from .scored import Chunk, Scored
 from .spans import MAX_TEXT_SCORES, Entity, Span, without_overlaps
 from .tags import ANY_TAG, OUTSIDE, TagSet, Transitions
 from .tokens import TextEncoder, Tokens
@@ -21,8 +22,9 @@ CHUNK_CHARACTERS = 50_000
 # Gives the windows to the encoder. The function that it returns waits for the emissions of the
 # texts' tokens, (tokens, tags), so a device can work while the caller does something else.
 Emit = Callable[[Windows], Callable[[], Floats]]
-# A text and the entities found in it, to the spans that must hold instead.
-Pin = Callable[[str, Sequence[Entity]], Sequence[Span]]
+# A text, the entities that one chain found in it and that chain's labels, to the spans that must
+# hold there instead.
+Pin = Callable[[str, Sequence[Entity], Container[str]], Sequence[Span]]
 
 
 def by_sequence(run: Callable[[Sequence[Ints]], Sequence[Floats]]) -> Emit:
@@ -39,46 +41,11 @@ def by_sequence(run: Callable[[Sequence[Ints]], Sequence[Floats]]) -> Emit:
     return lambda windows: partial(emissions_of, windows)
 
 
-@dataclass(frozen=True, slots=True)
-class Scored:
-    """A text after the encoder has read it."""
-
-    text: str
-    tokens: Tokens
-    emissions: Floats  # (tokens, tags)
-
-
-@dataclass(frozen=True, slots=True)
-class _Chunk:
-    """Several scored texts, end to end."""
-
-    texts: Sequence[str]
-    lengths: Ints  # of each text, in tokens
-    tokens: Tokens
-    emissions: Floats
-
-    @classmethod
-    def of(cls, scored: Sequence[Scored]) -> Self:
-        lengths = np.array([len(own.tokens) for own in scored])
-        tokens = Tokens.joined([own.tokens for own in scored])
-        parts = [own.emissions for own in scored]
-        emissions = parts[0] if len(parts) == 1 else np.concatenate(parts)  # one may be a novel
-        return cls([own.text for own in scored], lengths, tokens, emissions)
-
-    def split(self) -> list[Scored]:
-        scored, stop = [], 0
-        for text, length in zip(self.texts, self.lengths.tolist(), strict=True):
-            own = slice(stop, stop + length)
-            stop += length
-            scored.append(Scored(text, self.tokens[own], self.emissions[own]))
-        return scored
-
-
 @dataclass(frozen=True)
 class Decoder:
     text_encoder: TextEncoder
-    tag_set: TagSet
-    transitions: Transitions
+    chains: Chains
+    transitions: Sequence[Transitions]  # of each chain
     emit: Emit
     window: int
     temperature: float
@@ -103,92 +70,137 @@ class Decoder:
             current = following
 
     def score(self, texts: Sequence[str]) -> list[Scored]:
-        """Run the encoder. A long text's windows are stitched, so that it decodes as one chain."""
+        """Run the encoder. A long text's windows are stitched, so that it decodes as a whole."""
         return self._start(texts)().split()
 
-    def restrict(self, scored: Scored, spans: Sequence[Span], elsewhere: int = OUTSIDE) -> Scored:
-        """The same text, with only the paths left that agree with ``spans``."""
-        covered = without_overlaps(map(scored.tokens.covering, spans))
-        tags = self.tag_set.encode(covered, len(scored.tokens), elsewhere)
-        allowed = self.tag_set.allowed(tags)
+    def restrict(
+        self,
+        scored: Scored,
+        assigned: Sequence[Sequence[Span]],
+        elsewhere: int = OUTSIDE,
+        is_labelled: Bools | None = None,
+    ) -> Scored:
+        """The same text, with only the paths left that agree with each chain's spans."""
+        covered = [without_overlaps(map(scored.tokens.covering, spans)) for spans in assigned]
+        tags = self.chains.encode(covered, len(scored.tokens), elsewhere)
+        allowed = self.chains.allowed(tags, is_labelled)
         return replace(scored, emissions=np.where(allowed, scored.emissions, -np.inf))
 
-    def chains(self, scored: Sequence[Scored]) -> Chains:
-        """The distribution over tag paths of texts that have at least one token each."""
-        return self._chains(_Chunk.of(scored))
+    def lattices(self, scored: Sequence[Scored]) -> Iterator[Lattice]:
+        """Each chain's distribution over the tag paths of texts that have at least one token."""
+        return self._lattices(Chunk.of(scored))
 
     def entities(self, scored: Sequence[Scored]) -> list[list[Entity]]:
-        return self._entities(_Chunk.of(scored)) if scored else []
+        return _merged(self._entities_by_chain(Chunk.of(scored))) if scored else []
 
-    def _start(self, texts: Sequence[str]) -> Callable[[], _Chunk]:
+    def _start(self, texts: Sequence[str]) -> Callable[[], Chunk]:
         encoder = self.text_encoder
         self._check_length(max(map(len, texts), default=0))
         tokens, lengths = encoder.encode_together(texts)
         windows = cut_windows(tokens.ids, lengths, self.window, encoder.cls_id, encoder.sep_id)
         if not len(tokens):
-            return lambda: _Chunk(texts, lengths, tokens, np.empty((0, len(self.tag_set)), "f4"))
+            nothing = np.empty((0, self.chains.tag_count), np.float32)
+            return lambda: Chunk(texts, lengths, tokens, nothing)
         wait_for_emissions = self.emit(windows)
 
-        def wait() -> _Chunk:
+        def wait() -> Chunk:
             emissions = wait_for_emissions()
             if not np.isfinite([emissions.min(), emissions.max()]).all():
                 raise UserError("the model gave non-finite scores; try --precision float32")
             is_blank = tokens.starts == tokens.ends
-            is_edge = self.tag_set.opens | self.tag_set.closes
-            emissions[np.ix_(is_blank, is_edge)] = -np.inf  # no entity starts or ends on a blank
-            return _Chunk(texts, lengths, tokens, emissions)
+            # No entity starts or ends on a blank.
+            emissions[np.ix_(is_blank, self.chains.is_edge)] = -np.inf
+            return Chunk(texts, lengths, tokens, emissions)
 
         return wait
 
     def _check_length(self, characters: int) -> None:
-        limit = MAX_TEXT_SCORES // len(self.tag_set)
+        limit = MAX_TEXT_SCORES // self.chains.tag_count
         if characters > limit:
             raise UserError(
                 f"a text has {characters:,} characters, and the limit for a model of "
-                f"{len(self.tag_set.types)} types is {limit:,}; split it"
+                f"{len(self.chains.types)} types is {limit:,}; split it"
             )
 
-    def _finish(self, wait: Callable[[], _Chunk], pin: Pin | None) -> list[list[Entity]]:
+    def _finish(self, wait: Callable[[], Chunk], pin: Pin | None) -> list[list[Entity]]:
         chunk = wait()
-        found = self._entities(chunk)
+        by_chain = self._entities_by_chain(chunk)
+        found = _merged(by_chain)
         if pin is None:
             return found
         pins, pinned = {}, []
         for index, scored in enumerate(chunk.split()):
-            if spans := pin(scored.text, found[index]):
-                pins[index] = spans
-                pinned.append(self.restrict(scored, spans, ANY_TAG))
+            assigned = []
+            for own, labels in zip(by_chain, self._labels_to_pin, strict=True):
+                assigned.append(pin(scored.text, own[index], labels))
+            if any(assigned):
+                pins[index] = [span for spans in assigned for span in spans]
+                pinned.append(self.restrict(scored, assigned, ANY_TAG))
         for index, scored, entities in zip(pins, pinned, self.entities(pinned), strict=True):
             found[index] = _marked_as_forced(entities, pins[index], scored.tokens)
         return found
 
-    def _chains(self, chunk: _Chunk) -> Chains:
-        lengths = chunk.lengths[chunk.lengths > 0]
-        return Chains(chunk.emissions, lengths, self.transitions, self.temperature)
+    @cached_property
+    def _labels_to_pin(self) -> list[set[str]]:
+        """A type is pinned on its first chain, and "no entity" on all."""
+        labels = [{"O"} for _ in self.chains.groups]
+        for name in self.chains.types:
+            labels[self.chains.first_chain_of(name)].add(name)
+        return labels
 
-    def _entities(self, chunk: _Chunk) -> list[list[Entity]]:
-        found: list[list[Entity]] = [[] for _ in chunk.texts]
+    def _lattices(self, chunk: Chunk) -> Iterator[Lattice]:
+        lengths = chunk.lengths[chunk.lengths > 0]
+        for columns, transitions in zip(self.chains.columns, self.transitions, strict=True):
+            yield Lattice(chunk.emissions[:, columns], lengths, transitions, self.temperature)
+
+    def _entities_by_chain(self, chunk: Chunk) -> list[list[list[Entity]]]:
+        """Each chain's entities in each text."""
         if not len(chunk.tokens):
-            return found
-        chains = self._chains(chunk)
-        firsts, lasts, labels = self.tag_set.decode(chains.best_path)
-        if not labels:
-            return found
-        scores = chains.stretch_probabilities(chains.best_path, firsts, lasts).tolist()
-        owners = chunk.lengths.cumsum().searchsorted(firsts, side="right").tolist()
-        starts, ends = chunk.tokens.starts[firsts].tolist(), chunk.tokens.ends[lasts].tolist()
-        for owner, start, end, label, score in zip(
-            owners, starts, ends, labels, scores, strict=True
-        ):
-            found[owner].append(Entity(start, end, label, chunk.texts[owner][start:end], score))
+            return [[[] for _ in chunk.texts] for _ in self.chains.groups]
+        by_chain = []
+        for tag_set, lattice in zip(self.chains.tag_sets, self._lattices(chunk), strict=True):
+            by_chain.append(_best_entities(chunk, tag_set, lattice))
+        return by_chain
+
+
+def _best_entities(chunk: Chunk, tag_set: TagSet, lattice: Lattice) -> list[list[Entity]]:
+    found: list[list[Entity]] = [[] for _ in chunk.texts]
+    firsts, lasts, labels = tag_set.decode(lattice.best_path)
+    if not labels:
         return found
+    scores = lattice.stretch_probabilities(lattice.best_path, firsts, lasts).tolist()
+    owners = chunk.lengths.cumsum().searchsorted(firsts, side="right").tolist()
+    starts, ends = chunk.tokens.starts[firsts].tolist(), chunk.tokens.ends[lasts].tolist()
+    for owner, start, end, label, score in zip(owners, starts, ends, labels, scores, strict=True):
+        found[owner].append(Entity(start, end, label, chunk.texts[owner][start:end], score))
+    return found
+
+
+def _merged(by_chain: list[list[list[Entity]]]) -> list[list[Entity]]:
+    """Each text's entities by their start, the outer one first. One found twice is given once."""
+    if len(by_chain) == 1:
+        return by_chain[0]
+    merged = []
+    for of_text in zip(*by_chain, strict=True):
+        likeliest: dict[tuple[int, int, str], Entity] = {}
+        for entities in of_text:
+            for entity in entities:
+                place = entity.start, -entity.end, entity.label
+                if place not in likeliest or entity.score > likeliest[place].score:
+                    likeliest[place] = entity
+        merged.append([likeliest[place] for place in sorted(likeliest)])
+    return merged
 
 
 def _marked_as_forced(entities: list[Entity], pins: Sequence[Span], tokens: Tokens) -> list[Entity]:
-    """A pinned entity is certain, whatever rounding has made of its score."""
+    """A pinned entity is certain, and another chain may not give its phrase another type."""
     forced = {tokens.covering(span) for span in pins}
+    extents = {(span.start, span.end) for span in forced}
     marked = []
     for entity in entities:
-        is_forced = tokens.covering(entity) in forced
-        marked.append(replace(entity, score=1.0, forced=True) if is_forced else entity)
+        covered = tokens.covering(entity)
+        if covered in forced:
+            marked.append(replace(entity, score=1.0, forced=True))
+        elif (covered.start, covered.end) not in extents:
+            marked.append(entity)
     return marked

@@ -1,7 +1,7 @@
 """Phrases whose type is known beforehand, as spans for the decoder to pin."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 import ahocorasick
 
@@ -24,8 +24,8 @@ class Dictionary:
             self._automaton.add_word(phrase, values.setdefault(value, value))
         self._automaton.make_automaton()
 
-    def __call__(self, text: str, found: Sequence[Entity]) -> list[Span]:
-        """The matches in ``text``, less those that would break up a longer, sure entity."""
+    def __call__(self, text: str, found: Sequence[Entity], labels: Container[str]) -> list[Span]:
+        """The matches with these labels, less those that would break up a longer, sure entity."""
         matches = list(self._automaton.iter(text)) if len(self._automaton) else []
         if not matches:
             return []
@@ -37,7 +37,8 @@ class Dictionary:
         return without_overlaps(
             Span(first, last + 1, label)
             for last, (length, label) in matches
-            if max(sure_length[first := last + 1 - length], sure_length[last]) <= length
+            if label in labels
+            and max(sure_length[first := last + 1 - length], sure_length[last]) <= length
             and not _is_inside_word(text, first)
             and not _is_inside_word(text, last + 1)
         )

@@ -15,9 +15,10 @@ from .tokens import TextEncoder
 
 
 def decoder_of(model: BertCrfModel, text_encoder: TextEncoder, emit: Emit) -> Decoder:
-    config, crf = model.config, model.crf
+    config = model.config
+    transitions = [crf.tables() for crf, _ in model.by_chain()]
     return Decoder(
-        text_encoder, crf.tag_set, crf.tables(), emit, config.window, config.crf_temperature
+        text_encoder, model.chains, transitions, emit, config.window, config.crf_temperature
     )
 
 

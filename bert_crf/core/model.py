@@ -1,4 +1,4 @@
-"""The network: an encoder, an optional BiLSTM, a linear layer and a CRF."""
+"""The network: an encoder, an optional BiLSTM, a linear layer and a CRF for each chain."""
 
 from typing import Any
 
@@ -9,9 +9,9 @@ from transformers import AutoConfig, AutoModel, PreTrainedConfig, PreTrainedMode
 
 from .attention import encode, is_packed, use_packed_attention
 from .batches import Batch
+from .chains import Chains
 from .crf import ConstrainedCRF
-from .tags import TagSet
-from .versions import FORMAT_VERSION, MODEL_TYPE
+from .versions import FLAT_FORMAT_VERSION, FORMAT_VERSION, MODEL_TYPE
 
 
 class BertCrfConfig(PreTrainedConfig):
@@ -24,23 +24,25 @@ class BertCrfConfig(PreTrainedConfig):
         *,
         backbone: dict[str, Any],  # the encoder's own config
         types: list[str],
+        chains: list[list[str]] | None = None,  # each chain's types, if there are several
         window: int,  # the most tokens encoded together in prediction
         bilstm: int = 0,  # hidden units in each direction
         crf_temperature: float = 1.0,  # divides every score of the CRF
         started_from: str | None = None,  # the base model's Hub id; never a path
         renamed: dict[str, str | None] | None = None,  # the training data's data.rename
-        format_version: int = FORMAT_VERSION,
+        format_version: int | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.backbone = backbone
         self.types = types
+        self.chains = chains
         self.window = window
         self.bilstm = bilstm
         self.crf_temperature = crf_temperature
         self.started_from = started_from
         self.renamed = renamed
-        self.format_version = format_version
+        self.format_version = format_version or (FORMAT_VERSION if chains else FLAT_FORMAT_VERSION)
 
 
 class BertCrfModel(PreTrainedModel):
@@ -56,11 +58,18 @@ class BertCrfModel(PreTrainedModel):
         if config.bilstm:
             self.lstm = nn.LSTM(width, config.bilstm, batch_first=True, bidirectional=True)
             width = 2 * config.bilstm
-        tag_set = TagSet(config.types)
+        self.chains = Chains.of_config(vars(config))
         self.dropout = nn.Dropout(getattr(backbone, "hidden_dropout_prob", 0.1))
-        self.classifier = nn.Linear(width, len(tag_set))
-        self.crf = ConstrainedCRF(tag_set)
+        self.classifier = nn.Linear(width, self.chains.tag_count)
+        first, *others = (ConstrainedCRF(tag_set) for tag_set in self.chains.tag_sets)
+        self.crf = first
+        self.more_crfs = nn.ModuleList(others)
         self.post_init()
+
+    def by_chain(self) -> list[tuple[ConstrainedCRF, slice]]:
+        """Each chain's CRF, and its part of the emissions."""
+        crfs: list[Any] = [self.crf, *self.more_crfs]
+        return list(zip(crfs, self.chains.columns, strict=True))
 
     @property
     def takes_fixed_rows(self) -> bool:

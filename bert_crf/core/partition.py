@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from .arrays import Floats
-from .chain import Chains
+from .lattice import Lattice
 from .tags import Transitions
 
 # A tree of matrix products is cubic in the number of tags, and a scan only quadratic.
@@ -20,7 +20,7 @@ MAX_TREE_TAGS = 64
 def log_partition_of_rows(emissions: Tensor, is_token: Tensor, tables: Sequence[Tensor]) -> Tensor:
     """(rows,), from emissions of (rows, width, tags), by tensor operations of a fixed shape.
 
-    Each run of tokens is a chain, and a row starts and ends with a slot that is no token. Those
+    Each run of tokens is a text, and a row starts and ends with a slot that is no token. Those
     slots hold one extra tag, the boundary, whose moves are the start and end scores. That makes a
     whole row one chain, from boundary to boundary.
     """
@@ -66,10 +66,10 @@ def _multiply_in_turn(weights: Tensor, moves: Tensor) -> Tensor:
     return alpha[:, -1].log() + torch.cat(scales, dim=1).log().sum(dim=1)
 
 
-def log_partition_of_chains(
+def log_partition_of_texts(
     emissions: Tensor, lengths: Sequence[int], tables: Sequence[Tensor]
 ) -> Tensor:
-    """The sum over chains that lie end to end in ``emissions``, (positions, tags), by NumPy."""
+    """The sum over texts that lie end to end in ``emissions``, (positions, tags), by NumPy."""
     return _Swept.apply(emissions.cpu(), lengths, *tables)
 
 
@@ -78,10 +78,10 @@ class _Swept(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, emissions: Tensor, lengths: Sequence[int], *tables: Tensor) -> Tensor:
-        chains = Chains(to_numpy(emissions), lengths, Transitions(*map(to_numpy, tables)))
-        moves = chains.expected_moves()
-        ctx.counts = (chains.marginals, moves.start, moves.between, moves.end)
-        return torch.tensor(chains.log_partition.sum())
+        lattice = Lattice(to_numpy(emissions), lengths, Transitions(*map(to_numpy, tables)))
+        moves = lattice.expected_moves()
+        ctx.counts = (lattice.marginals, moves.start, moves.between, moves.end)
+        return torch.tensor(lattice.log_partition.sum())
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:

@@ -1,4 +1,4 @@
-"""The order in which many chains are walked together, one position of each at a time."""
+"""The order in which many texts are walked together, one position of each at a time."""
 
 from collections.abc import Sequence
 
@@ -8,9 +8,9 @@ from .arrays import Ints, counting_up
 
 
 class Timeline:
-    """Chains that lie end to end, reordered by time.
+    """Texts that lie end to end, reordered by time.
 
-    The longest chain comes first in each time step. So the chains that are still running at any
+    The longest text comes first in each time step. So the texts that are still running at any
     time are the first few, and a step's arrays are slices.
     """
 
@@ -23,7 +23,7 @@ class Timeline:
         ended_by = np.bincount(self.lengths).cumsum()
         running = len(self.lengths) - ended_by[:-1]  # (time,)
         time = np.repeat(np.arange(len(running)), running)
-        chain = self.longest_first[counting_up(running)]
-        self.forward = self.firsts[chain] + time  # (positions,)
-        self.backward = self.lasts[chain] - time
-        self.widths: list[int] = running.tolist()  # how many chains each step holds
+        text = self.longest_first[counting_up(running)]
+        self.forward = self.firsts[text] + time  # (positions,)
+        self.backward = self.lasts[text] - time
+        self.widths: list[int] = running.tolist()  # how many texts each step holds

@@ -1,4 +1,4 @@
-"""The most probable BIOES path of many chains at once.
+"""The most probable BIOES path of many texts at once.
 
 Few moves are legal. ``O``, ``B`` and ``S`` open something new, and follow a tag that closed
 something: ``O``, ``E`` or ``S``. ``I`` and ``E`` follow only their own type's ``B`` or ``I``.
@@ -24,7 +24,7 @@ def best_path(emissions: Floats, timeline: Timeline, transitions: Transitions) -
 
 
 class _Search:
-    """Keeps scores as (tags, chains), with the tags in the order E, O, S, B, I.
+    """Keeps scores as (tags, texts), with the tags in the order E, O, S, B, I.
 
     In that order the closing tags are one slice, and so are the opening ones.
     """
@@ -44,7 +44,7 @@ class _Search:
         self.close_to_open = between[np.ix_(closers, openers)][:, :, None]
         self.from_begin = between[begins, [insides, ends]][:, :, None]  # (2, types, 1)
         self.from_inside = between[insides, [insides, ends]][:, :, None]
-        # The last row is for the end of the chain, which acts as one more opening tag.
+        # The last row is for the end of the text, which acts as one more opening tag.
         self.from_closing = np.vstack([between.T, transitions.end])[:, closers].astype(dtype)
 
     def forward(self, emissions: Floats, timeline: Timeline) -> tuple[Floats, Bools]:
@@ -61,12 +61,12 @@ class _Search:
             step = slice(stop, stop + width)
             stop += width
             own = emissions.take(timeline.forward[step], axis=0)
-            scores = incoming[:, :width] + own.T[self.tags]  # (tags, chains)
+            scores = incoming[:, :width] + own.T[self.tags]  # (tags, texts)
             if time % RESCALE_STEPS == 0:
                 scores -= scores.max(axis=0)
             closed[step] = scores[self.closing].T
 
-            via_begin = scores[self.begins] + self.from_begin  # (2, types, chains)
+            via_begin = scores[self.begins] + self.from_begin  # (2, types, texts)
             via_inside = scores[self.insides] + self.from_inside
             stayed[step] = (via_inside > via_begin).transpose(2, 0, 1)
             incoming = np.empty_like(scores)
@@ -75,23 +75,23 @@ class _Search:
         return closed, stayed
 
     def _best_opening(self, closed: Floats, out: Floats) -> None:
-        chains_at_once = max(1, MOST_SUMS // self.close_to_open.size)
-        for first in range(0, closed.shape[1], chains_at_once):
-            some = slice(first, first + chains_at_once)
-            candidates = closed[:, None, some] + self.close_to_open  # (closing, opening, chains)
+        texts_at_once = max(1, MOST_SUMS // self.close_to_open.size)
+        for first in range(0, closed.shape[1], texts_at_once):
+            some = slice(first, first + texts_at_once)
+            candidates = closed[:, None, some] + self.close_to_open  # (closing, opening, texts)
             candidates.max(axis=0, out=out[:, some])
 
     def trace_back(self, closed: Floats, stayed: Bools, timeline: Timeline) -> Ints:
         """The best tags, in time order."""
-        chain_end = len(self.tags)
-        type_of, role = np.divmod(np.arange(chain_end + 1) - 1, 4)
+        text_end = len(self.tags)
+        type_of, role = np.divmod(np.arange(text_end + 1) - 1, 4)
         is_inner = (role == INSIDE) | (role == END)
         begin_of = 1 + 4 * type_of + BEGIN
         choice_of = np.where(is_inner, type_of + self.types * (role == END), 0)
         stayed = stayed.reshape(len(stayed), -1)
 
         tags = np.empty(len(closed), np.int64)
-        following = np.full(timeline.widths[0], chain_end)
+        following = np.full(timeline.widths[0], text_end)
         stop = len(closed)
         for width in reversed(timeline.widths):
             start = stop - width

@@ -5,8 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
-from bert_crf.core.spans import UNKNOWN, Example, without_overlaps
+from bert_crf.core.chains import Chains
+from bert_crf.core.spans import UNKNOWN, Example
 from bert_crf.corpus.notes import Notes
+from bert_crf.corpus.overlaps import Overlaps
 from bert_crf.corpus.parsing.source import shown
 
 RARE_TYPE = 10  # fewer entities than this
@@ -51,26 +53,39 @@ class Report:
     repairs: Notes  # what reading changed or skipped
     warnings: Notes  # what is likely to spoil training or its scores
     remarks: Notes  # what is worth a look, but is common in sound corpora
+    chains: Chains  # for the first split's types
+
+    def chain_lines(self) -> list[str]:
+        if not self.chains.is_nested:
+            return []
+        lines = [f"Entities overlap, so the model has {len(self.chains.groups)} chains:"]
+        for number, group in enumerate(self.chains.groups, 1):
+            lines.append(f"  {number}: {', '.join(group)}")
+        return lines
 
     def summary(self) -> list[str]:
         """The short form: a line for each split, and for each kind of repair or warning."""
         sizes = [f"{name}: {split.size}" for name, split in self.splits.items()]
-        return sizes + self.repairs.summary() + self.warnings.summary()
+        return sizes + self.chain_lines() + self.repairs.summary() + self.warnings.summary()
 
 
 def check(
     splits: Mapping[str, Iterable[Example]],
     notes: Notes,
     unknown_characters: Callable[[str], Iterable[str]] | None = None,
+    choose_chains: Callable[[Overlaps], Chains] = Overlaps.chains,
 ) -> Report:
     """Read each split once. The first is taken to be the training split."""
-    checker = _Checker(Report({}, notes, Notes(), Notes()), unknown_characters or (lambda _: ()))
+    report = Report({}, notes, Notes(), Notes(), Chains([[]]))
+    checker = _Checker(report, unknown_characters or (lambda _: ()))
     for name, examples in splits.items():
         checker.add_split(name, examples)
+        if len(report.splits) == 1:
+            checker.report_overlaps(choose_chains(checker.overlaps))
     checker.report_types()
     checker.report_phrases()
     checker.report_characters()
-    return checker.report
+    return report
 
 
 @dataclass
@@ -85,6 +100,7 @@ class _Checker:
     unknown_characters: Callable[[str], Iterable[str]]
     # For each split, a text's hash gives the hash of its spans and the place it first occurs.
     seen: dict[str, dict[int, tuple[int, str]]] = field(default_factory=dict)
+    overlaps: Overlaps = field(default_factory=Overlaps)
     type_places: dict[str, str] = field(default_factory=dict)
     phrases: dict[str, dict[str, _Tally]] = field(default_factory=dict)
     characters: dict[str, _Tally] = field(default_factory=dict)
@@ -121,10 +137,8 @@ class _Checker:
             self.type_places.setdefault(span.label, example.place)
             types = self.phrases.setdefault(example.text[span.start : span.end], {})
             types.setdefault(span.label, _Tally(0, example.place)).count += 1
-        for _ in range(len(entities) - len(without_overlaps(entities))):
-            self.report.warnings.add(
-                "overlapping spans, which give way to a longer one in training", example.place
-            )
+        if len(self.report.splits) == 1:
+            self.overlaps.add(entities, example.place)
 
     def _find_repeats(self, name: str, example: Example) -> None:
         if not example.text.strip():
@@ -142,6 +156,13 @@ class _Checker:
             if labels != first_labels:
                 self.report.warnings.add("equal texts that are labelled differently", place)
         self.seen[name].setdefault(key, (labels, example.place))
+
+    def report_overlaps(self, chains: Chains) -> None:
+        self.report.chains = chains
+        for place in self.overlaps.places_of_unlearnt(chains):
+            self.report.warnings.add(
+                "overlapping spans, which give way to a longer one in training", place
+            )
 
     def report_types(self) -> None:
         warn = self.report.warnings.add

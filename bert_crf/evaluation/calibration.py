@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from bert_crf.core.arrays import Floats
-from bert_crf.core.decoder import Decoder, Scored
+from bert_crf.core.decoder import Decoder
+from bert_crf.core.scored import Scored
 from bert_crf.core.spans import Entity, Example
 from bert_crf.evaluation.scores import bare, gold_entities, judged
 

@@ -55,7 +55,7 @@ def make_decoder(
     decoder = decoder_of(model, text_encoder, emit)
     if is_on_cpu or most_tokens:
         return decoder
-    characters = min(GPU_CHUNK_CHARACTERS, GPU_CHUNK_SCORES // len(decoder.tag_set))
+    characters = min(GPU_CHUNK_CHARACTERS, GPU_CHUNK_SCORES // decoder.chains.tag_count)
     return replace(decoder, chunk_characters=characters)
 
 

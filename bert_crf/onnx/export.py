@@ -10,6 +10,7 @@ import numpy as np
 
 from bert_crf.core.decoder import Decoder
 from bert_crf.core.errors import UserError
+from bert_crf.core.lattice import Lattice
 from bert_crf.core.tokens import TextEncoder
 from bert_crf.hub.card import write_card
 from bert_crf.machine.runtime import quick_imports
@@ -51,7 +52,7 @@ def export(model: str | Path, output: str | Path, *, int8: bool = False) -> None
         text_encoder, network = TextEncoder.load(source), load_model(source)
         (draft / ONNX_FILE).write_bytes(to_onnx(network, int8=int8).SerializeToString())
         original = make_decoder(network, text_encoder, "float32")
-        save_transitions(draft, original.tag_set, original.transitions)
+        save_transitions(draft, original)
         for name in COPIED_FILES:
             if (source / name).is_file():
                 shutil.copyfile(source / name, draft / name)
@@ -71,7 +72,11 @@ def export(model: str | Path, output: str | Path, *, int8: bool = False) -> None
 def disagreement(original: Decoder, exported: Decoder) -> float:
     """The relative error of the emissions or, if more, the share of probability that moved."""
     windowful = " ".join(PROBES * original.window)[: original.window]
-    want, have = (d.chains(d.score([*PROBES, windowful])) for d in (original, exported))
+    wanted, had = (d.lattices(d.score([*PROBES, windowful])) for d in (original, exported))
+    return float(np.max([_gap(want, have) for want, have in zip(wanted, had, strict=True)]))
+
+
+def _gap(want: Lattice, have: Lattice) -> float:
     is_allowed = np.isfinite(want.emissions)
     wanted = want.emissions[is_allowed]
     error = np.linalg.norm(have.emissions[is_allowed] - wanted) / np.linalg.norm(wanted)

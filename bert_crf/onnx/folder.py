@@ -5,9 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
+from bert_crf.core.chains import Chains
 from bert_crf.core.decoder import Decoder, by_sequence
 from bert_crf.core.errors import UserError
-from bert_crf.core.tags import TagSet, Transitions
+from bert_crf.core.tags import Transitions
 from bert_crf.core.tokens import TextEncoder
 from bert_crf.onnx.session import Sessions
 from bert_crf.store.folders import read_tagger_config
@@ -25,29 +26,37 @@ def is_export(folder: Path) -> bool:
 
 def load_decoder(folder: Path) -> Decoder:
     config = read_tagger_config(folder)
-    tag_set = TagSet(config["types"])
+    chains = Chains.of_config(config)
     return Decoder(
         TextEncoder.load(folder),
-        tag_set,
-        _load_transitions(folder, tag_set),
+        chains,
+        _load_transitions(folder, chains),
         by_sequence(Sessions(folder / ONNX_FILE).emit),
         config["window"],
         config["crf_temperature"],
     )
 
 
-def save_transitions(folder: Path, tag_set: TagSet, transitions: Transitions) -> None:
-    tables = {name: getattr(transitions, name).clip(min=FORBIDDEN).tolist() for name in TABLES}
-    text = json.dumps({"tags": tag_set.names, **tables}, ensure_ascii=False)
-    (folder / CRF_FILE).write_text(text, "utf-8")
+def save_transitions(folder: Path, decoder: Decoder) -> None:
+    described = []
+    for tag_set, transitions in zip(decoder.chains.tag_sets, decoder.transitions, strict=True):
+        tables = {name: getattr(transitions, name).clip(min=FORBIDDEN).tolist() for name in TABLES}
+        described.append({"tags": tag_set.names, **tables})
+    content = {"chains": described} if decoder.chains.is_nested else described[0]
+    (folder / CRF_FILE).write_text(json.dumps(content, ensure_ascii=False), "utf-8")
 
 
-def _load_transitions(folder: Path, tag_set: TagSet) -> Transitions:
+def _load_transitions(folder: Path, chains: Chains) -> list[Transitions]:
     path = folder / CRF_FILE
     try:
-        saved = json.loads(path.read_bytes())
-        if saved["tags"] != tag_set.names:
-            raise ValueError("its tags are not those of config.json")
-        return tag_set.constrain(*(np.array(saved[name], np.float64) for name in TABLES))
+        content = json.loads(path.read_bytes())
+        described = content["chains"] if chains.is_nested else [content]
+        transitions = []
+        for tag_set, saved in zip(chains.tag_sets, described, strict=True):
+            if saved["tags"] != tag_set.names:
+                raise ValueError("its tags are not those of config.json")
+            tables = [np.array(saved[name], np.float64) for name in TABLES]
+            transitions.append(tag_set.constrain(*tables))
+        return transitions
     except (FileNotFoundError, ValueError, KeyError, TypeError) as error:
         raise UserError(f"{path}: missing or damaged ({error}); copy or export it again") from error

@@ -5,9 +5,11 @@ from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
-from bert_crf.core.decoder import Decoder, Scored
-from bert_crf.core.spans import UNKNOWN, Example, Span, without_overlaps
-from bert_crf.core.tags import OUTSIDE
+from bert_crf.core.arrays import Floats
+from bert_crf.core.chains import Chains
+from bert_crf.core.decoder import Decoder
+from bert_crf.core.scored import Scored
+from bert_crf.core.spans import UNKNOWN, Example, Span
 from bert_crf.corpus import Record
 from bert_crf.evaluation.scores import bare, judged
 from bert_crf.review.fields import with_findings
@@ -39,7 +41,8 @@ def find_suspects(decoder: Decoder, examples: Sequence[Example]) -> Iterator[Sus
     scored = decoder.score([example.text for example in examples])
     disputed, free, restricted = [], [], []
     for example, own, found in zip(examples, scored, decoder.entities(scored), strict=True):
-        view = _as_the_model_sees(example, decoder.tag_set.types)
+        assigned = _as_the_model_sees(example, decoder.chains)
+        view = replace(example, spans=tuple(sorted(set().union(*assigned))))
         # What the model cannot have a view on, it does not suggest removing.
         beyond = set(example.spans) - {span for span in view.spans if span.label != UNKNOWN}
         suggested = judged(view, found)
@@ -47,25 +50,20 @@ def find_suspects(decoder: Decoder, examples: Sequence[Example]) -> Iterator[Sus
         if len(own.tokens) and {*map(bare, suggested), *beyond} != set(example.spans):
             disputed.append((example, sorted([*suggested, *beyond], key=bare)))
             free.append(own)
-            restricted.append(_agreeing(decoder, own, view))
+            is_labelled = decoder.chains.labelled_among(example.types)
+            restricted.append(decoder.restrict(own, assigned, is_labelled=is_labelled))
     if not disputed:
         return
-    surprises = decoder.chains(free).log_partition - decoder.chains(restricted).log_partition
+    surprises = _log_partition(decoder, free) - _log_partition(decoder, restricted)
     for (example, spans), surprise in zip(disputed, surprises, strict=True):
         yield Suspect(example, spans, float(surprise))
 
 
-def _as_the_model_sees(example: Example, types: Sequence[str]) -> Example:
-    """Flat, as in training, and with the spans of types that the model lacks marked unknown."""
-    spans = (s if s.label in types else replace(s, label=UNKNOWN) for s in example.spans)
-    return replace(example, spans=tuple(without_overlaps(spans)))
+def _as_the_model_sees(example: Example, chains: Chains) -> list[list[Span]]:
+    """Each chain's spans, as in training. Those of types that the model lacks are unknown."""
+    spans = (s if s.label in chains.types else replace(s, label=UNKNOWN) for s in example.spans)
+    return chains.assign(spans)
 
 
-def _agreeing(decoder: Decoder, scored: Scored, example: Example) -> Scored:
-    emissions = decoder.restrict(scored, example.spans).emissions
-    if example.types is not None:  # the other types may lie wherever there is no label
-        is_labelled = np.array([name in example.types for name in decoder.tag_set.types])
-        like_outside = decoder.tag_set.allowed(np.array([OUTSIDE]), is_labelled)  # (1, tags)
-        is_open = like_outside & np.isfinite(emissions[:, [OUTSIDE]])
-        emissions = np.where(is_open, scored.emissions, emissions)
-    return replace(scored, emissions=emissions)
+def _log_partition(decoder: Decoder, scored: Sequence[Scored]) -> Floats:
+    return np.sum([lattice.log_partition for lattice in decoder.lattices(scored)], axis=0)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from bert_crf.core.arrays import Ints
+from bert_crf.core.arrays import Ints, starts_of
 from bert_crf.core.decoder import Decoder
 from bert_crf.corpus import Record
 from bert_crf.review.fields import with_findings
@@ -34,10 +34,12 @@ def measure_doubt(decoder: Decoder, records: Sequence[Record]) -> Iterator[Doubt
     if not filled:
         return
     scored = [s for _, s in filled]
-    chains = decoder.chains(scored)
-    positions = np.arange(len(chains.best_path))
-    wrong = 1 - chains.stretch_probabilities(chains.best_path, positions, positions)
-    shares = np.add.reduceat(wrong, chains.firsts) / np.maximum(chains.lengths, MIN_TOKENS)
+    lengths = np.array([len(s.tokens) for s in scored])
+    positions = np.arange(lengths.sum())
+    is_right = np.ones(len(positions))  # the probability that a token's tags all are
+    for lattice in decoder.lattices(scored):
+        is_right *= lattice.stretch_probabilities(lattice.best_path, positions, positions)
+    shares = np.add.reduceat(1 - is_right, starts_of(lengths)) / np.maximum(lengths, MIN_TOKENS)
     for (record, s), found, share in zip(filled, decoder.entities(scored), shares, strict=True):
         yield Doubt(replace(record, spans=found), float(share), hashed_triples(s.tokens.ids))
 

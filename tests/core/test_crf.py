@@ -12,8 +12,8 @@ from torch.testing import assert_close
 
 from bert_crf.core.arrays import ranges
 from bert_crf.core.batches import Batch, Placement
-from bert_crf.core.chain import Chains
 from bert_crf.core.crf import ConstrainedCRF
+from bert_crf.core.lattice import Lattice
 from bert_crf.core.tags import ANY_TAG, TagSet
 
 seeds = st.integers(0, 2**31)
@@ -101,7 +101,7 @@ def test_loss_on_partial_labels_matches_enumeration(seed, lengths, scale, layout
 @given(seeds, short_lengths, scales)
 def test_best_path_and_entity_probabilities_match_enumeration(seed, lengths, scale):
     crf, emissions = problem(seed, lengths, scale)
-    chains = Chains(emissions.detach().numpy(), lengths, crf.tables())
+    lattice = Lattice(emissions.detach().numpy(), lengths, crf.tables())
     best, probabilities = [], []
     for own in emissions.split(lengths):
         paths, scores = every_path(crf, own)
@@ -110,9 +110,9 @@ def test_best_path_and_entity_probabilities_match_enumeration(seed, lengths, sca
         for first, last, _ in zip(*crf.tag_set.decode(path.numpy()), strict=True):
             has_entity = (paths == path)[:, first : last + 1].all(1)
             probabilities.append(scores.softmax(0)[has_entity].sum().item())
-    assert chains.best_path.tolist() == best
-    firsts, lasts, _ = crf.tag_set.decode(chains.best_path)
-    actual = chains.stretch_probabilities(chains.best_path, firsts, lasts)
+    assert lattice.best_path.tolist() == best
+    firsts, lasts, _ = crf.tag_set.decode(lattice.best_path)
+    actual = lattice.stretch_probabilities(lattice.best_path, firsts, lasts)
     assert actual.tolist() == pytest.approx(probabilities, abs=1e-7)
 
 
@@ -134,7 +134,7 @@ def test_cross_entropy_matches_enumeration(seed, lengths, layout):
 def test_fixed_rows_match_the_sweep(lengths, types):
     crf, emissions = problem(0, lengths, scale=10, types=types)
     # The least likely path, where underflow would show.
-    tags = Chains(-emissions.detach().numpy(), lengths, crf.tables()).best_path
+    tags = Lattice(-emissions.detach().numpy(), lengths, crf.tables()).best_path
     mask, losses = torch.from_numpy(crf.tag_set.allowed(tags)), []
     for layout in ("fixed rows", "single row"):
         batch, scores, allowed = laid_out(layout, lengths, emissions, mask)
@@ -147,8 +147,8 @@ def test_float32_emissions_give_the_path_and_the_scores_of_float64(temperature):
     lengths = [5000, 1, 40, 40, 7]
     crf, emissions = problem(0, lengths, types=4)
     rounded, factor = emissions.detach().float().numpy(), 1 / temperature
-    fast = Chains(rounded, lengths, crf.tables(), temperature)
-    exact = Chains(rounded.astype(float) * factor, lengths, crf.tables().scaled(factor))
+    fast = Lattice(rounded, lengths, crf.tables(), temperature)
+    exact = Lattice(rounded.astype(float) * factor, lengths, crf.tables().scaled(factor))
     assert fast.best_path.tolist() == exact.best_path.tolist()
     positions = np.arange(sum(lengths))
     actual = fast.stretch_probabilities(fast.best_path, positions, positions)

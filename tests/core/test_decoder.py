@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bert_crf import UserError
+from bert_crf.core.chains import Chains
 from bert_crf.core.decoder import Decoder, by_sequence
 from bert_crf.core.dictionary import Dictionary
 from bert_crf.core.tags import TagSet
@@ -26,7 +27,12 @@ def decoder(tiny_encoder):
     transitions = TAGS.constrain(*(rng.normal(size=shape) for shape in (size, (size, size), size)))
     encoder = make_text_encoder(tiny_encoder, characters=True)
     return Decoder(
-        encoder, TAGS, transitions, by_sequence(lambda rows: [table[ids] for ids in rows]), 8, 1.0
+        encoder,
+        Chains([TAGS.types]),
+        [transitions],
+        by_sequence(lambda rows: [table[ids] for ids in rows]),
+        8,
+        1.0,
     )
 
 
@@ -41,7 +47,7 @@ def test_entities_are_disjoint_trimmed_slices(decoder, texts):
 
 @given(texts)
 def test_windows_and_batch_mates_leave_no_trace(decoder, texts):
-    whole = Decoder(decoder.text_encoder, TAGS, decoder.transitions, decoder.emit, 100, 1.0)
+    whole = replace(decoder, window=100)
     for text, entities in zip(texts, decoder.predict(texts), strict=True):
         (alone,) = whole.predict([text])
         assert [e.score for e in entities] == pytest.approx([e.score for e in alone])
@@ -71,7 +77,7 @@ def test_reading_ahead_keeps_the_order_and_the_results_before_bad_input(decoder)
 
 
 def test_the_limit_on_a_text_counts_the_types(decoder):
-    many_types = replace(decoder, tag_set=TagSet([f"T{number}" for number in range(250)]))
+    many_types = replace(decoder, chains=Chains([[f"T{number}" for number in range(250)]]))
     with pytest.raises(UserError, match="limit for a model of 250 types is 129,870"):
         many_types.predict(["北" * 129_871])
 
@@ -85,7 +91,9 @@ def test_a_long_text_takes_at_most_eight_bytes_for_each_character_and_tag(decode
     def emit(windows):
         return lambda: table[windows.ids[windows.tokens < windows.token_count]]
 
-    wide = replace(decoder, tag_set=tags, transitions=transitions, emit=emit, window=254)
+    wide = replace(
+        decoder, chains=Chains([tags.types]), transitions=[transitions], emit=emit, window=254
+    )
     wide.predict(["北京 上海"])
     tracemalloc.start()
     wide.predict(["北京 上海" * (length // 5)])

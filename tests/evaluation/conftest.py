@@ -9,6 +9,7 @@ from tokenizers import Regex, Tokenizer, models, pre_tokenizers, processors
 from typer.testing import CliRunner
 
 from bert_crf.cli.app import app
+from bert_crf.core.chains import Chains
 from bert_crf.core.decoder import Decoder, by_sequence
 from bert_crf.core.spans import Span
 from bert_crf.core.tags import TagSet
@@ -37,8 +38,8 @@ def decoder():
     transitions = tags.constrain(*map(np.zeros, (len(tags), (len(tags), len(tags)), len(tags))))
     return Decoder(
         TextEncoder(tokenizer),
-        tags,
-        transitions,
+        Chains([tags.types]),
+        [transitions],
         by_sequence(lambda rows: [table[r] for r in rows]),
         64,
         1.0,

@@ -17,6 +17,7 @@ from typer.testing import CliRunner
 
 from bert_crf import Tagger, UserError
 from bert_crf.cli.app import app
+from bert_crf.core.chains import Chains
 from bert_crf.store.folders import model_folder
 from bert_crf.training.config.keys import TaggerModel
 from bert_crf.training.tasks.start import starting_model
@@ -94,7 +95,7 @@ def test_pickled_weights_are_neither_fetched_nor_opened(hub, repo, tmp_path, mon
         with pytest.raises(UserError, match="weights"):
             Tagger.from_pretrained(model)
     with pytest.raises(UserError, match="weights"):
-        starting_model(TaggerModel(encoder="me/ner"), ["PER"])
+        starting_model(TaggerModel(encoder="me/ner"), Chains([["PER"]]))
     assert not [request for request in hub.requests if request.endswith(".bin")]
 
 

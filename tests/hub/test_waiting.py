@@ -6,6 +6,7 @@ import pytest
 from huggingface_hub import constants
 
 from bert_crf import Tagger, UserError
+from bert_crf.core.chains import Chains
 from bert_crf.store import snapshots
 from bert_crf.training.config.keys import TaggerModel
 from bert_crf.training.tasks.start import starting_model
@@ -31,7 +32,7 @@ def silent(cached, monkeypatch):
 
 def test_a_cached_model_waits_once(cached, silent):
     assert Tagger.from_pretrained("me/ner").predict("去杭州") == cached.predict("去杭州")
-    starting_model(TaggerModel(encoder="me/ner"), ["PER"])
+    starting_model(TaggerModel(encoder="me/ner"), Chains([["PER"]]))
     silent.setblocking(False)
     silent.accept()[0].close()
     with pytest.raises(BlockingIOError):  # there was no second request

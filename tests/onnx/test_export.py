@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 
 from bert_crf import Tagger, UserError
 from bert_crf.cli.app import app
+from bert_crf.core.chains import Chains
 from bert_crf.onnx import export as onnx_export
 from bert_crf.onnx import int8 as onnx_int8
 from bert_crf.onnx import network as onnx_network
@@ -118,7 +119,7 @@ def test_only_a_trained_model_is_exported(tiny_encoder, exports, tmp_path):
     with pytest.raises(UserError, match="already an export"):
         export(exports / "float32", tmp_path, int8=True)
     with pytest.raises(UserError, match="If it is an export, give the trained model"):
-        starting_model(TaggerModel(encoder=str(exports / "int8")), ["LOC"])
+        starting_model(TaggerModel(encoder=str(exports / "int8")), Chains([["LOC"]]))
     with pytest.raises(UserError, match="Train first"):
         export(tiny_encoder, tmp_path)
 

@@ -9,6 +9,7 @@ from safetensors.torch import load_file
 from transformers import AutoConfig, AutoModel
 
 from bert_crf import Tagger, UserError
+from bert_crf.core.chains import Chains
 from bert_crf.store.loading import load_weights
 from bert_crf.training.config.keys import TaggerModel
 from bert_crf.training.tasks.pretraining import pretrain
@@ -52,18 +53,21 @@ def test_weights_that_cannot_load_are_named(early_bert, name, message):
     (early_bert / "pytorch_model.bin").unlink()
     (early_bert / name).write_text("version https://git-lfs.github.com/spec/v1")
     with pytest.raises(UserError, match=message):
-        starting_model(TaggerModel(encoder=str(early_bert)), ["PER"])
+        starting_model(TaggerModel(encoder=str(early_bert)), Chains([["PER"]]))
 
 
 def test_a_hub_encoder_loads_only_from_safetensors(hub, encoder):
     files = {path.name: path.read_bytes() for path in encoder.iterdir()}
     repo = hub.repos["me/bert"] = Repo(private=False)
     repo.commit(dict(files))
-    assert starting_model(TaggerModel(encoder="me/bert"), ["PER"]).config.started_from == "me/bert"
+    assert (
+        starting_model(TaggerModel(encoder="me/bert"), Chains([["PER"]])).config.started_from
+        == "me/bert"
+    )
     files["pytorch_model.bin"] = files.pop("model.safetensors")
     repo.commit(files)
     with pytest.raises(UserError, match="hf download me/bert --local-dir encoders/bert"):
-        starting_model(TaggerModel(encoder="me/bert"), ["PER"])
+        starting_model(TaggerModel(encoder="me/bert"), Chains([["PER"]]))
 
 
 @pytest.mark.parametrize(
@@ -72,7 +76,9 @@ def test_a_hub_encoder_loads_only_from_safetensors(hub, encoder):
 def test_dropout_and_layers_reach_other_encoders(run, output, encoder, kind, width):
     config = AutoConfig.for_model(kind, vocab_size=200, **SIZES, **{width: 16})
     AutoModel.from_config(config).save_pretrained(encoder)
-    model = starting_model(TaggerModel(encoder=str(encoder), dropout=0.3, layers=2), ["PER"])
+    model = starting_model(
+        TaggerModel(encoder=str(encoder), dropout=0.3, layers=2), Chains([["PER"]])
+    )
     assert {part.p for part in model.modules() if isinstance(part, torch.nn.Dropout)} == {0.3}
     assert model.encoder.config.attention_dropout == 0.3
     assert model.encoder.config.num_hidden_layers == 2
@@ -93,4 +99,6 @@ def test_an_early_bert_can_be_pre_trained(early_bert, output, tmp_path):
     (text := tmp_path / "text.txt").write_text("小周在杭州。\n李明去北京。\n\n" * 20, "utf-8")
     words = [f"data.train={text}", f"model.encoder={early_bert}", "train.max_steps=1"]
     pretrain({"output_dir": output}, *words)
-    assert starting_model(TaggerModel(encoder=str(output)), ["PER"]).config.types == ["PER"]
+    assert starting_model(TaggerModel(encoder=str(output)), Chains([["PER"]])).config.types == [
+        "PER"
+    ]

@@ -98,7 +98,9 @@ def test_a_fitted_temperature_is_saved_and_loaded(run, output, tmp_path, monkeyp
         Tagger.from_pretrained(folder).decoder for folder in (output, tmp_path / "export", plain)
     )
     assert (saved.temperature, exported.temperature) == (2.5, 2.5)
-    flatter, sharper = (d.chains(d.score(["去杭州"])).marginals.max() for d in (saved, unscaled))
+    flatter, sharper = (
+        next(d.lattices(d.score(["去杭州"]))).marginals.max() for d in (saved, unscaled)
+    )
     assert flatter < sharper
 
 

@@ -8,6 +8,7 @@ import torch
 from safetensors.torch import load_file
 
 from bert_crf import Tagger, UserError, train
+from bert_crf.core.chains import Chains
 from bert_crf.corpus import read_examples
 from bert_crf.evaluation.scores import score
 from bert_crf.training.config.keys import TaggerModel, TrainConfig
@@ -172,7 +173,9 @@ def test_bad_data_fails_before_the_model_loads(run, output, tmp_path, content, m
 
 def test_a_trained_model_passes_on_the_types_that_remain(tiny_model):
     parent = load_file(tiny_model / "model.safetensors")  # O, LOC, ORG, PER
-    child = starting_model(TaggerModel(encoder=str(tiny_model)), ["PER", "TIME"]).state_dict()
+    child = starting_model(
+        TaggerModel(encoder=str(tiny_model)), Chains([["PER", "TIME"]])
+    ).state_dict()
     old = [0, 9, 10, 11, 12]
     assert torch.equal(child["classifier.weight"][:5], parent["classifier.weight"][old])
     assert torch.equal(child["crf.transitions"][:5, :5], parent["crf.transitions"][old][:, old])
@@ -200,6 +203,8 @@ def test_folds_cover_a_corpus_once_and_keep_equal_texts_together(run, output, to
 
 def test_a_bilstm_starts_from_the_tags_frequencies(tiny_encoder):
     tags = np.array([0] * 99 + [4] * 9 + [-1] * 500)
-    model = starting_model(TaggerModel(encoder=str(tiny_encoder), bilstm=4), ["A"], tags)
+    model = starting_model(
+        TaggerModel(encoder=str(tiny_encoder), bilstm=4), Chains([["A"]]), tags[:, None]
+    )
     shares = model.classifier.bias.softmax(0) * 113
     assert shares.tolist() == pytest.approx([100, 1, 1, 1, 10], rel=1e-5)

@@ -92,6 +92,7 @@ class Encoder(Section):
 
 class TaggerModel(Encoder):
     bilstm: Whole = 0
+    nested: Switch = "auto"
     frozen_layers: WholeOrAuto = "auto"
 
 

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from bert_crf.core.arrays import Bools
-from bert_crf.core.spans import UNKNOWN, Example, Span, without_overlaps
-from bert_crf.core.tags import TagSet
+from bert_crf.core.arrays import Bools, Ints
+from bert_crf.core.chains import Chains
+from bert_crf.core.spans import UNKNOWN, Example, Span
+from bert_crf.core.tags import ANY_TAG
 from bert_crf.core.tokens import TextEncoder, Tokens
 from bert_crf.training.data.cache import batched
 
@@ -18,21 +19,20 @@ SENTENCE_ENDS = "。！？；!?;\n"
 
 
 def encode_examples(
-    examples: Iterable[Example], text_encoder: TextEncoder, tag_set: TagSet, window: int
+    examples: Iterable[Example], text_encoder: TextEncoder, chains: Chains, window: int
 ) -> Iterator[dict[str, Any]]:
-    """Rows of ``ids``, ``tags``, and for each type whether it was ``labelled``."""
+    """Rows of ``ids``, each token's ``tags`` in turn, and whether each type was ``labelled``."""
     widened = 0
     for batch in batched(examples):
         encoded = text_encoder.encode([example.text for example in batch])
         for example, tokens in zip(batch, encoded, strict=True):
             covered = [tokens.covering(span) for span in example.spans]
             widened += _count_widened(example.spans, covered, tokens)
-            tags = tag_set.encode(without_overlaps(covered), len(tokens))
-            labelled = [example.types is None or name in example.types for name in tag_set.types]
-            may_cut = np.append(tag_set.may_end, True)[tags]  # the last entry is ANY_TAG's
-            for piece in _pieces(example.text, tokens, may_cut, window):
-                ids = tokens.ids[piece].astype(np.int32)
-                yield {"ids": ids, "tags": tags[piece].astype(np.int16), "labelled": labelled}
+            tags = chains.encode(chains.assign(covered), len(tokens))
+            labelled = chains.labelled_among(example.types).tolist()
+            for piece in _pieces(example.text, tokens, _may_cut_after(tags, chains), window):
+                ids, own_tags = tokens.ids[piece].astype(np.int32), tags[piece].astype(np.int16)
+                yield {"ids": ids, "tags": own_tags.ravel(), "labelled": labelled}
     if widened:
         logger.warning("%d entities start or end inside a token, and are learnt whole.", widened)
 
@@ -43,6 +43,14 @@ def _count_widened(spans: Sequence[Span], covered: Sequence[Span], tokens: Token
         for span, wide in zip(spans, covered, strict=True)
         if wide.end > wide.start and span.label != UNKNOWN
     )
+
+
+def _may_cut_after(tags: Ints, chains: Chains) -> Bools:
+    """Whether each token is outside, or at the end of, an entity on every chain."""
+    may_cut = np.ones(len(tags), bool)
+    for tag_set, own in zip(chains.tag_sets, tags.T, strict=True):
+        may_cut &= tag_set.may_end[own] | (own == ANY_TAG)
+    return may_cut
 
 
 def _pieces(text: str, tokens: Tokens, may_cut: Bools, window: int) -> Iterator[slice]:

@@ -2,12 +2,14 @@
 
 import logging
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
+from bert_crf.core.chains import Chains
 from bert_crf.core.errors import UserError
 from bert_crf.core.spans import MAX_TYPES, UNKNOWN, Example
 from bert_crf.corpus import Notes, UnlabelledError, check
+from bert_crf.corpus.overlaps import Overlaps
 from bert_crf.training.config.keys import LabelledData
 from bert_crf.training.data.holding_out import RULE_KEY, SENTENCES, HeldOut, hold_out
 from bert_crf.training.data.sentences import cut_into_sentences
@@ -29,7 +31,7 @@ class Splits:
     dev: list[Example]
     test: list[Example]
     held_out: frozenset[str]
-    types: list[str]
+    chains: Chains
     is_chinese: bool
     digests: dict[str, str]
 
@@ -40,18 +42,24 @@ class Splits:
         return (example for example in examples if example.text not in self.held_out)
 
 
-def read_splits(config: LabelledData, seed: int) -> Splits:
+def read_splits(
+    config: LabelledData, seed: int, choose_chains: Callable[[Overlaps], Chains] = Overlaps.chains
+) -> Splits:
     notes = Notes()
     dev = list(read_sources(config, config.dev, notes))
     test = _read_test(config, notes)
     survey = Survey(seed)
     train = survey.watch(read_sources(config, config.train, notes))
     splits = {"train": train, "dev": dev, "test": test}
-    for line in check({name: split for name, split in splits.items() if split}, notes).summary():
+    given = {name: split for name, split in splits.items() if split}
+    report = check(given, notes, choose_chains=choose_chains)
+    for line in report.summary():
         logger.info(line)
-    types = _checked_types(survey)
+    _check_types(survey)
 
     digests = {"data.train": survey.content, "data.test": digest(map(content_of, test))}
+    if report.chains.is_nested:
+        digests["model.nested"] = f"chains {report.chains.groups}"
     held_out = HeldOut([])
     if dev:
         digests["data.dev"] = digest(map(content_of, dev))
@@ -64,7 +72,7 @@ def read_splits(config: LabelledData, seed: int) -> Splits:
         digests[RULE_KEY] = held_out.rule
     _check_dev_and_test(dev, test, survey)
     texts = frozenset(example.text for example in held_out.examples)
-    return Splits(config, dev, test, texts, types, is_chinese(survey.texts()), digests)
+    return Splits(config, dev, test, texts, report.chains, is_chinese(survey.texts()), digests)
 
 
 def is_chinese(texts: Iterable[str]) -> bool:
@@ -94,13 +102,12 @@ def _read_test(config: LabelledData, notes: Notes) -> list[Example]:
     return test
 
 
-def _checked_types(survey: Survey) -> list[str]:
+def _check_types(survey: Survey) -> None:
     types = sorted(survey.types.keys() - {UNKNOWN})
     if not 0 < len(types) <= MAX_TYPES:
         raise UserError(f"data.train has {len(types)} entity types; it needs 1 to {MAX_TYPES}")
     if "O" in types:
         raise UserError("data.train has spans of type O, which means no entity; see data.rename")
-    return types
 
 
 def _check_dev_and_test(dev: list[Example], test: list[Example], survey: Survey) -> None:

@@ -39,6 +39,7 @@ INCIDENTAL = (
     "overwrite",
     "data.name",
     "hub.",
+    "model.nested",  # the chains that it leads to are compared instead
     "train.accumulation_steps",
     "train.checkpoint_steps",
     "train.cuda_graphs",

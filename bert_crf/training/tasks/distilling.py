@@ -8,10 +8,12 @@ from accelerate import PartialState
 from torch import Tensor
 
 from bert_crf.core.batches import Batch
+from bert_crf.core.chains import Chains
 from bert_crf.core.errors import UserError
 from bert_crf.core.model import BertCrfModel
 from bert_crf.core.spans import UNKNOWN, Example, Span
 from bert_crf.corpus import ReadOptions, read_texts
+from bert_crf.corpus.overlaps import Overlaps
 from bert_crf.machine.inference import freeze_for_tagging
 from bert_crf.store.folders import model_folder, read_tagger_config
 from bert_crf.store.loading import load_model
@@ -30,13 +32,16 @@ def distill(config: ConfigLike = None, *overrides: str) -> Metrics:
 
 
 def prepare(config: DistillConfig) -> TaggingData:
-    splits = read_splits(config.data, config.seed)
-    folder = model_folder(config.teacher, TEACHER_FILES)
-    types = read_tagger_config(folder)["types"]
-    if extra := set(splits.types) - set(types):
-        raise UserError(f"data.train has the type {min(extra)}, which the teacher lacks")
+    chains = Chains.of_config(read_tagger_config(model_folder(config.teacher, TEACHER_FILES)))
+
+    def as_the_teacher(overlaps: Overlaps) -> Chains:
+        if extra := overlaps.entities.keys() - chains.types:
+            raise UserError(f"data.train has the type {min(extra)}, which the teacher lacks")
+        return chains
+
+    splits = read_splits(config.data, config.seed, as_the_teacher)
     content = digest(example.text for example in _unlabelled(config, splits))
-    splits = replace(splits, types=types, digests=splits.digests | {"data.unlabelled": content})
+    splits = replace(splits, digests=splits.digests | {"data.unlabelled": content})
     data = encode(_as_tagging(config), splits, _unlabelled(config, splits))
     data.digests["teacher"] = data.digests.pop("model.encoder")
     return data
@@ -52,12 +57,18 @@ class Distilling(Tagging):
         self.teacher = _Teacher(teacher)
 
     def summed_loss(self, emissions: Tensor, batch: Batch) -> Tensor:
-        taught_emissions, taught_counts = self.teacher.targets(batch)
-        on_paths = self.model.crf.cross_entropy(emissions, taught_counts, batch)
+        teacher = self.teacher.model
+        with torch.autocast(teacher.device.type, enabled=False):
+            taught = teacher(batch)
+        loss = super().summed_loss(emissions, batch)
+        pairs = zip(self.model.by_chain(), teacher.by_chain(), strict=True)
+        for (crf, columns), (teachers_crf, _) in pairs:
+            temperature = teacher.config.crf_temperature
+            counts = teachers_crf.expected_counts(taught[..., columns], batch, temperature)
+            loss = loss + crf.cross_entropy(emissions[..., columns], counts, batch)
         # On text that it has learnt, the teacher's marginals say little more than the labels.
-        gaps = (emissions - taught_emissions).square().mean(dim=2)
-        on_emissions = (gaps * batch["is_token"]).sum()
-        return super().summed_loss(emissions, batch) + on_paths + EMISSION_WEIGHT * on_emissions
+        gaps = (emissions - taught).square().mean(dim=2)
+        return loss + EMISSION_WEIGHT * (gaps * batch["is_token"]).sum()
 
 
 @dataclass(frozen=True)
@@ -65,13 +76,6 @@ class _Teacher:
     """Not a module, so that it is neither trained, saved nor exchanged with the student."""
 
     model: BertCrfModel
-
-    def targets(self, batch: Batch) -> tuple[Tensor, list[Tensor]]:
-        """The teacher's emissions, and the expected counts of its distribution over paths."""
-        with torch.autocast(self.model.device.type, enabled=False):
-            emissions = self.model(batch)
-        temperature = self.model.config.crf_temperature
-        return emissions, self.model.crf.expected_counts(emissions, batch, temperature)
 
 
 def _as_tagging(config: DistillConfig) -> TrainConfig:

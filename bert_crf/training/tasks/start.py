@@ -3,15 +3,12 @@
 import hashlib
 from pathlib import Path
 
-import numpy as np
-import torch
 from transformers import AutoModel
 
 from bert_crf.core.arrays import Ints
 from bert_crf.core.attention import max_tokens
-from bert_crf.core.errors import UserError
+from bert_crf.core.chains import Chains
 from bert_crf.core.model import BertCrfConfig, BertCrfModel
-from bert_crf.core.tags import ANY_TAG
 from bert_crf.core.tokens import TextEncoder
 from bert_crf.core.versions import MODEL_TYPE
 from bert_crf.store.folders import model_folder, read_config
@@ -20,6 +17,7 @@ from bert_crf.store.tokenizer import make_text_encoder
 from bert_crf.training.config.keys import Encoder, TaggerModel
 from bert_crf.training.data.splits import digest
 from bert_crf.training.tasks.backbone import backbone_config
+from bert_crf.training.tasks.heads import inherit_head, start_from_frequencies
 
 __all__ = ["backbone_config", "encoder_digest", "starting_model", "text_encoder_for"]
 
@@ -43,14 +41,15 @@ def encoder_digest(name: str) -> str:
     return digest(parts)
 
 
-def starting_model(
-    settings: TaggerModel, types: list[str], tags: Ints | None = None
-) -> BertCrfModel:
-    """A new head starts from the frequencies of ``tags``, a sample of the training data's."""
+def starting_model(settings: TaggerModel, chains: Chains, tags: Ints | None = None) -> BertCrfModel:
+    """A new head starts from the frequencies of ``tags``, a sample of (tokens, chains)."""
     backbone = backbone_config(settings)
     described = {k: v for k, v in backbone.to_diff_dict().items() if k != "_name_or_path"}
     window = min(max_tokens(backbone), PREDICTION_WINDOW)
-    config = BertCrfConfig(backbone=described, types=types, window=window, bilstm=settings.bilstm)
+    groups = chains.groups if chains.is_nested else None
+    config = BertCrfConfig(
+        backbone=described, types=chains.types, chains=groups, window=window, bilstm=settings.bilstm
+    )
     if not Path(settings.encoder).expanduser().is_dir():  # runs/my looks like a Hub id
         config.started_from = settings.encoder
     parent = None
@@ -62,36 +61,7 @@ def starting_model(
     model = BertCrfModel(config)
     model.encoder.load_state_dict(encoder.state_dict(), strict=False)  # less any dropped layers
     if tags is not None:
-        _start_from_frequencies(model, tags)
+        start_from_frequencies(model, tags)
     if parent is not None:
-        _inherit_head(model, parent)
+        inherit_head(model, parent)
     return model
-
-
-@torch.no_grad()
-def _start_from_frequencies(model: BertCrfModel, tags: Ints) -> None:
-    """Or else a BiLSTM, whose outputs start small, spends epochs on learning that O is common."""
-    counts = np.bincount(tags[tags != ANY_TAG], minlength=len(model.crf.tag_set)) + 1
-    model.classifier.bias.copy_(torch.from_numpy(np.log(counts / counts.mean())))
-
-
-@torch.no_grad()
-def _inherit_head(model: BertCrfModel, parent: BertCrfModel) -> None:
-    """Keep what the parent knows of the types that remain."""
-    if model.config.bilstm != parent.config.bilstm:
-        raise UserError(f"model.bilstm must be {parent.config.bilstm}, as in model.encoder")
-    if model.lstm and parent.lstm:
-        model.lstm.load_state_dict(parent.lstm.state_dict())
-    names, parent_names = model.crf.tag_set.names, parent.crf.tag_set.names
-    shared = [name for name in names if name in parent_names]
-    new = torch.tensor([names.index(name) for name in shared])
-    old = torch.tensor([parent_names.index(name) for name in shared])
-    by_tag = (
-        "classifier.weight",
-        "classifier.bias",
-        "crf.start_transitions",
-        "crf.end_transitions",
-    )
-    for name in by_tag:
-        model.get_parameter(name)[new] = parent.get_parameter(name)[old]
-    model.crf.transitions[new[:, None], new] = parent.crf.transitions[old[:, None], old]

@@ -18,11 +18,12 @@ from torch import Tensor, nn
 from bert_crf.core import attention
 from bert_crf.core.attention import is_packed, max_tokens
 from bert_crf.core.batches import Batch
+from bert_crf.core.chains import Chains
 from bert_crf.core.decoder import Decoder
 from bert_crf.core.packing import fill_rows
 from bert_crf.core.spans import Entity, Example
-from bert_crf.core.tags import TagSet
 from bert_crf.core.tokens import TextEncoder
+from bert_crf.corpus.overlaps import Overlaps
 from bert_crf.evaluation.calibration import fit_temperature
 from bert_crf.evaluation.scores import score
 from bert_crf.evaluation.tables import score_table
@@ -71,7 +72,7 @@ class TaggingData:
     rows: Path
     dev: list[Example]
     test: list[Example]
-    types: list[str]
+    chains: Chains
     text_encoder: TextEncoder
     digests: dict[str, str]
 
@@ -91,7 +92,8 @@ def run_and_push(
 
 
 def prepare(config: TrainConfig) -> TaggingData:
-    return encode(config, read_splits(config.data, config.seed))
+    choose_chains = Overlaps.chains if config.model.nested else Overlaps.one_chain
+    return encode(config, read_splits(config.data, config.seed, choose_chains))
 
 
 def encode(config: TrainConfig, splits: Splits, more: Iterable[Example] = ()) -> TaggingData:
@@ -99,15 +101,15 @@ def encode(config: TrainConfig, splits: Splits, more: Iterable[Example] = ()) ->
     window = max_tokens(backbone_config(config.model))
     key = (
         splits.digests,
-        splits.types,
+        splits.chains.groups,
         sorted(splits.held_out),
         text_encoder.tokenizer.to_str(),
         window,
     )
     examples = chain(splits.train(), more)
-    rows = cached(key, encode_examples(examples, text_encoder, TagSet(splits.types), window))
+    rows = cached(key, encode_examples(examples, text_encoder, splits.chains, window))
     digests = splits.digests | {"model.encoder": encoder_digest(config.model.encoder)}
-    return TaggingData(rows, splits.dev, splits.test, splits.types, text_encoder, digests)
+    return TaggingData(rows, splits.dev, splits.test, splits.chains, text_encoder, digests)
 
 
 class Tagging(Task[Labelled]):
@@ -121,7 +123,8 @@ class Tagging(Task[Labelled]):
         tags = None
         if config.model.bilstm:
             tags = np.concatenate(self.rows[:: 1 + len(lengths) // SAMPLE_ROWS]["tags"])
-        self.model = starting_model(config.model, data.types, tags)
+            tags = tags.reshape(-1, len(data.chains.groups))
+        self.model = starting_model(config.model, data.chains, tags)
         self.model.config.renamed = config.data.rename
         self.window = max_tokens(self.model.encoder.config)
         self.is_packed = is_packed(self.model.encoder)
@@ -162,7 +165,7 @@ class Tagging(Task[Labelled]):
         samples = []
         columns = rows["ids"], rows["tags"], rows["labelled"]
         for item, ids, tags, is_labelled in zip(items, *columns, strict=True):
-            allowed = self.model.crf.tag_set.allowed(tags, is_labelled)
+            allowed = self.data.chains.allowed(tags.reshape(len(ids), -1), is_labelled)
             samples.append(Labelled(ids, allowed, self.cache[item] if self.cache else None))
         # Some sentences are run together, or whole paragraphs would be a surprise at prediction.
         count = rng.binomial(len(samples), self.config.train.joined)
@@ -188,7 +191,10 @@ class Tagging(Task[Labelled]):
         return self.split_encoder.upper(self.model.dropout(states), batch)
 
     def summed_loss(self, emissions: Tensor, batch: Batch) -> Tensor:
-        return self.model.crf.loss(emissions, batch["allowed"], batch)
+        losses = []
+        for crf, columns in self.model.by_chain():
+            losses.append(crf.loss(emissions[..., columns], batch["allowed"][..., columns], batch))
+        return torch.stack(losses).sum()
 
     def is_head(self, parameter_name: str) -> bool:
         return not parameter_name.startswith("encoder.")

@@ -1,6 +1,6 @@
-"""Exact probabilities on a batch of linear chains, in NumPy.
+"""Exact probabilities on a batch of texts, in NumPy.
 
-Chains lie end to end in one array, without padding. A score of minus infinity forbids a tag at
+Texts lie end to end in one array, without padding. A score of minus infinity forbids a tag at
 a position, which is how labels, partial labels and dictionary entries all take effect.
 """
 
@@ -21,8 +21,8 @@ SAFE_SCORE = 80.0
 FORWARD, BACKWARD = range(2)
 
 
-class Chains:
-    """The CRF's distribution over tag paths, for chains of at least one position each.
+class Lattice:
+    """The CRF's distribution over tag paths, for texts of at least one position each.
 
     ``temperature`` divides every score. It changes probabilities, and never the best path.
     """
@@ -34,7 +34,7 @@ class Chains:
         transitions: Transitions,
         temperature: float = 1.0,
     ) -> None:
-        self.emissions = emissions.astype(np.result_type(emissions, np.float32), copy=False)
+        self.emissions = np.ascontiguousarray(emissions, np.result_type(emissions, np.float32))
         self.timeline = Timeline(lengths)
         self.lengths, self.firsts = self.timeline.lengths, self.timeline.firsts
         self._factor = 1 / temperature
@@ -44,12 +44,12 @@ class Chains:
 
     @cached_property
     def best_path(self) -> Ints:
-        """(positions,): the most probable tags of every chain."""
+        """(positions,): the most probable tags of every text."""
         return best_path(self.emissions, self.timeline, self._untempered)
 
     @property
     def log_partition(self) -> Floats:
-        """(chains,): the log of the summed weight of all allowed paths."""
+        """(texts,): the log of the summed weight of all allowed paths."""
         if self._log_partition is None:
             for _ in self._sweep():
                 pass
@@ -63,7 +63,7 @@ class Chains:
         return np.exp(alpha + beta - self._own_log_partition[:, None])
 
     def expected_moves(self) -> Transitions:
-        """How often each transition is taken on average, summed over the chains."""
+        """How often each transition is taken on average, summed over the texts."""
         alpha, beta = self._messages
         between = self._transitions.between
         later = np.delete(np.arange(len(alpha)), self.firsts)
@@ -92,7 +92,7 @@ class Chains:
 
     @property
     def _own_log_partition(self) -> Floats:
-        """(positions,): that of each position's chain."""
+        """(positions,): that of each position's text."""
         return np.repeat(self.log_partition, self.lengths)
 
     @cached_property
@@ -113,10 +113,10 @@ class Chains:
         """
         tags = path[self._orders]  # (2, positions)
         directions = np.arange(2)[:, None]
-        chains = np.arange(len(self.lengths))
+        texts = np.arange(len(self.lengths))
         messages, offsets = np.empty((2, 2, len(path)))
         for step, incoming, offset in self._sweep():
-            messages[:, step] = incoming[directions, chains[: offset.shape[1]], tags[:, step]]
+            messages[:, step] = incoming[directions, texts[: offset.shape[1]], tags[:, step]]
             offsets[:, step] = offset[..., 0]
         return self._by_position(self._arithmetic.to_logs(messages) + offsets)
 
@@ -127,10 +127,10 @@ class Chains:
         return forward, backward
 
     def _sweep(self) -> Iterator[tuple[slice, Floats, Floats]]:
-        """Walks the chains from both ends at once: the backward pass is a reversed forward pass.
+        """Walks the texts from both ends at once: the backward pass is a reversed forward pass.
 
         Each time step yields its slice of the timeline, the weight of reaching each tag, as
-        (2, chains, tags), and the log of what those weights were divided by, as (2, chains, 1).
+        (2, texts, tags), and the log of what those weights were divided by, as (2, texts, 1).
         """
         arithmetic, count = self._arithmetic, len(self.lengths)
         edges = np.stack([self._transitions.start, self._transitions.end])[:, None]
@@ -146,7 +146,7 @@ class Chains:
             emissions *= self._factor
             weights, divisor = arithmetic.emit(incoming[:, :width], emissions)
             offset[:, :width] += divisor
-            at_ends[:width] = weights[FORWARD]  # a chain's last step writes last
+            at_ends[:width] = weights[FORWARD]  # a text's last step writes last
             incoming = arithmetic.move(weights)
 
         ends = arithmetic.to_logs(at_ends) + self._transitions.end
