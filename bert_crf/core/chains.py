@@ -75,7 +75,7 @@ class Chains:
         """A (tokens, tags) mask over all chains. ``is_labelled`` follows the order of ``types``."""
         mask = np.empty((len(tags), self.tag_count), bool)
         for chain, tag_set in enumerate(self.tag_sets):
-            own = None if is_labelled is None else is_labelled[self._type_numbers[chain]]
+            own = None if is_labelled is None else is_labelled[..., self._type_numbers[chain]]
             mask[:, self.columns[chain]] = tag_set.allowed(tags[:, chain], own)
         return mask
 

@@ -86,5 +86,6 @@ class TagSet:
         mask = tags[:, None] == np.arange(len(self))
         mask[tags == ANY_TAG] = True
         if is_labelled is not None:
-            mask[tags == OUTSIDE, 1:] = np.repeat(~is_labelled, 4)
+            may_hide = np.repeat(~is_labelled, 4, axis=-1)  # for all positions, or for each
+            mask[:, 1:] |= (tags == OUTSIDE)[:, None] & may_hide
         return mask

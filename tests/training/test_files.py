@@ -13,7 +13,8 @@ from safetensors.torch import save_file
 from bert_crf import Tagger, UserError
 from bert_crf.corpus import open_output
 from bert_crf.onnx.export import export
-from bert_crf.training.data.cache import cached, open_rows
+from bert_crf.training.data.cache import cached
+from bert_crf.training.data.items import Items
 from bert_crf.training.engine.checkpoint import Checkpoint, Position
 from bert_crf.training.engine.folder import RunFolder
 from bert_crf.training.tasks import tagging
@@ -39,7 +40,8 @@ def test_a_damaged_cache_is_built_again(damage, tmp_path):
     rows = [{"ids": [1, n]} for n in range(1500)]
     damage(cached([tmp_path], rows))
     path = cached([tmp_path], rows)
-    assert open_rows(path)[0].to_list() == rows
+    items = Items(path)
+    assert [{"ids": items.get("ids", n).tolist()} for n in range(len(items.lengths))] == rows
     assert cached([tmp_path], map(pytest.fail, ["built again"])) == path
 
 

@@ -13,6 +13,7 @@ from bert_crf import UserError
 from bert_crf.core import attention
 from bert_crf.machine.layouts import place_without_padding
 from bert_crf.training.config.keys import Schedule
+from bert_crf.training.data.paragraphs import Paragraph
 from bert_crf.training.engine.recipe import plan
 from bert_crf.training.tasks import freezing
 from tests import imitated_graphs
@@ -94,3 +95,10 @@ def test_a_checkpoint_lacks_the_frozen_weights_and_resumes_exactly(
 def test_an_impossible_number_is_refused(run, value, message):
     with pytest.raises(UserError, match=f"model.frozen_layers: .*{message}"):
         run(f"model.frozen_layers={value}")
+
+
+def test_a_paragraph_takes_its_items_states_between_one_pair_of_special_tokens(tmp_path):
+    cache = freezing.StateCache(np.array([3, 4, 5]), 1, tmp_path)
+    cache._states[:, 0] = np.arange(12)
+    states = cache.of_paragraphs([Paragraph([2, 0], 4), Paragraph([1], 2)])
+    assert states[:, 0].tolist() == [7, 8, 9, 10, 1, 2, 3, 4, 5, 6]

@@ -71,7 +71,7 @@ def test_half_of_the_pairs_are_true_continuations_and_masks_are_drawn_anew(confi
         ids[sample.is_chosen] = sample.targets
         first_sep, last_sep = np.flatnonzero(ids == task.tokenizer.sep_token_id)
         assert sample.segments.tolist() == [0] * (first_sep + 1) + [1] * (last_sep - first_sep)
-        passage = task.pairs.passages[int(task.trained[item])]["ids"].tolist()
+        passage = task.pairs.passages.get("ids", task.trained[item]).tolist()
         assert sample.is_random or np.delete(ids, [0, first_sep, last_sep]).tolist() == passage
     assert len({s.is_chosen.tobytes() for s in samples}) > 5 * len(task.lengths)
 
@@ -121,4 +121,4 @@ def test_a_wrong_sentence_takes_one_draw_however_one_document_dominates(config):
     config["data"]["train"].write_text("小周在杭州。\n" * 3000 + "\n去上海。\n\n去北京。", "utf-8")
     pairs, rng = task_of(config).pairs, np.random.default_rng(0)
     drawn = {pairs._of_another_document(0, rng) for _ in range(20)}
-    assert {int(pairs.passages[index]["document"]) for index in drawn} == {1, 2}
+    assert {pairs.document_of[index] for index in drawn} == {1, 2}

@@ -1,4 +1,4 @@
-"""Encoded corpora on disk, memory-mapped by ``datasets`` and keyed on their content."""
+"""Encoded corpora on disk, keyed on their content."""
 
 import hashlib
 import os
@@ -8,11 +8,9 @@ from pathlib import Path
 from typing import TypeVar
 
 import datasets
-import numpy as np
 import pyarrow as pa
 from filelock import FileLock
 
-from bert_crf.core.arrays import Ints
 from bert_crf.core.errors import UserError
 from bert_crf.store.writing import replacing
 from bert_crf.training.data.survey import digest
@@ -62,10 +60,3 @@ def _file_digest(path: Path) -> bytes:
 def batched(items: Iterable[T]) -> Iterator[list[T]]:
     remaining = iter(items)
     return iter(lambda: list(islice(remaining, ROWS_AT_ONCE)), [])
-
-
-def open_rows(path: Path) -> tuple[datasets.Dataset, Ints]:
-    """The rows, and the length of each one's ``ids``."""
-    rows = datasets.Dataset.from_file(str(path))
-    lengths = [chunk.value_lengths().to_numpy() for chunk in rows.data["ids"].chunks]
-    return rows.with_format("numpy"), np.concatenate(lengths, dtype=np.int64)

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-import datasets
 import numpy as np
 
 from bert_crf.core.arrays import Bools, Ints
 from bert_crf.core.errors import UserError
+from bert_crf.training.data.items import Items
 from bert_crf.training.data.masking import Masker
 
 
@@ -26,40 +26,45 @@ class Masked:
 class Pairs:
     """Draws samples from the encoded ``passages``. Wrong sentences come from the ``trained``."""
 
-    def __init__(
-        self, passages: datasets.Dataset, trained: Ints, tokenizer: Any, next_sentence: bool
-    ) -> None:
+    def __init__(self, passages: Items, trained: Ints, tokenizer: Any, next_sentence: bool) -> None:
         self.passages, self.next_sentence = passages, next_sentence
         self.cls_id, self.sep_id = tokenizer.cls_token_id, tokenizer.sep_token_id
         self.mask = Masker(tokenizer.vocab_size, tokenizer.mask_token_id, tokenizer.all_special_ids)
         self.others = np.sort(trained)  # in the order of their documents
-        self.documents = passages.data["document"].to_numpy()[self.others]
+        self.document_of = passages.numbers("document")
+        self.documents = self.document_of[self.others]
         if len(set(self.documents)) < 1 + next_sentence:
             raise UserError(
                 "data.train needs more text, or more documents: put blank lines between them, "
                 "or set train.next_sentence=false"
             )
 
-    def sample(self, index: int, rng: np.random.Generator) -> Masked:
-        passage = self.passages[index]
+    def sample(self, passage: int, rng: np.random.Generator) -> Masked:
         parts, is_random = [(passage, slice(None))], False
         if self.next_sentence:
             is_random = bool(rng.integers(2))
             second = passage
-            cut = second_cut = rng.choice(passage["cuts"])
+            cut = second_cut = self._random_cut(passage, rng)
             if is_random:
-                second = self.passages[self._of_another_document(passage["document"], rng)]
-                second_cut = rng.choice(second["cuts"])
+                second = self._of_another_document(self.document_of[passage], rng)
+                second_cut = self._random_cut(second, rng)
             parts = [(passage, slice(cut)), (second, slice(second_cut, None))]
-        ids, word_starts, segments = [[self.cls_id]], [[True]], [[0]]
+        ids: list[Any] = [[self.cls_id]]
+        word_starts: list[Any] = [[True]]
+        segments = [np.zeros(1, np.int64)]
         for segment, (source, part) in enumerate(parts):
-            ids += [source["ids"][part], [self.sep_id]]
-            word_starts += [source["word_starts"][part], [True]]
-            segments.append([segment] * (len(source["ids"][part]) + 1))
+            own = self.passages.get("ids", source)[part]
+            ids += [own, [self.sep_id]]
+            word_starts += [self.passages.get("word_starts", source)[part], [True]]
+            segments.append(np.full(len(own) + 1, segment))
         original = np.concatenate(ids, dtype=np.int64)
         corrupted, is_chosen = self.mask(original, np.concatenate(word_starts), rng)
         targets = original[is_chosen]
         return Masked(corrupted, np.concatenate(segments), is_chosen, targets, is_random)
+
+    def _random_cut(self, passage: int, rng: np.random.Generator) -> int:
+        cuts = self.passages.get("cuts", passage)
+        return int(cuts[rng.integers(len(cuts))])
 
     def _of_another_document(self, document: int, rng: np.random.Generator) -> int:
         """One draw that skips the document's own passages, however many they are."""

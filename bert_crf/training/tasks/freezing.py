@@ -6,11 +6,11 @@ On a CPU that halves a step. A small corpus has too few labels to improve those 
 import logging
 import shutil
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any, Literal
 
-import datasets
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -22,6 +22,8 @@ from bert_crf.core.errors import UserError
 from bert_crf.core.packing import cut_windows, fill_rows
 from bert_crf.core.tokens import TextEncoder
 from bert_crf.machine.layouts import place_without_padding
+from bert_crf.training.data.items import Items
+from bert_crf.training.data.paragraphs import SPECIAL_TOKENS, Paragraph
 from bert_crf.training.engine.progress import LOG_SECONDS
 
 logger = logging.getLogger(__name__)
@@ -91,18 +93,22 @@ class StateCache:
         room = min(MOST_CACHE_BYTES, MOST_OF_FREE_DISK * shutil.disk_usage(folder).free)
         return bool(2 * hidden_size * lengths.sum() <= room)
 
-    def __getitem__(self, item: int) -> Floats:
-        return self._states[self.firsts[item] : self.firsts[item] + self.lengths[item]]
+    def of_paragraphs(self, paragraphs: Sequence[Paragraph]) -> Floats:
+        """Their states end to end. Only the trained layers see a paragraph's items together."""
+        slots = []
+        for paragraph in paragraphs:
+            firsts, lengths = self.firsts[paragraph.items], self.lengths[paragraph.items]
+            tokens = ranges(firsts + 1, lengths - SPECIAL_TOKENS)
+            slots += [firsts[:1], tokens, firsts[-1:] + lengths[-1] - 1]
+        return self._states[np.concatenate(slots)]
 
-    def fill(
-        self, encoder: SplitEncoder, rows: datasets.Dataset, text_encoder: TextEncoder
-    ) -> None:
+    def fill(self, encoder: SplitEncoder, corpus: Items, text_encoder: TextEncoder) -> None:
         specials = text_encoder.cls_id, text_encoder.sep_id
         shortest_first = np.argsort(self.lengths, kind="stable").tolist()
         done, logged = 0, time.monotonic()
         for items in fill_rows(shortest_first, self.lengths, CALL_TOKENS):
-            lengths, ids = self.lengths[items], np.concatenate(rows[items]["ids"])
-            sequences = cut_windows(ids, lengths - 2, int(lengths.max()), *specials)
+            lengths, ids = self.lengths[items], corpus.end_to_end("ids", items)
+            sequences = cut_windows(ids, lengths - SPECIAL_TOKENS, int(lengths.max()), *specials)
             states = encoder.lower(place_without_padding(lengths).batch(sequences.ids))
             self._states[ranges(self.firsts[items], lengths)] = states[0].half().numpy()
             done += lengths.sum()

@@ -28,7 +28,8 @@ from bert_crf.store.loading import load_weights, quiet_transformers
 from bert_crf.store.tokenizer import TOKENIZER_FILES
 from bert_crf.training.config.keys import PretrainConfig, PretrainModel
 from bert_crf.training.config.settings import ConfigLike, load_config
-from bert_crf.training.data.cache import cached, open_rows
+from bert_crf.training.data.cache import cached
+from bert_crf.training.data.items import Items
 from bert_crf.training.data.pairs import Masked, Pairs
 from bert_crf.training.data.passages import encode_passages, read_documents, word_segmenter
 from bert_crf.training.data.splits import digest, is_chinese, locate_file
@@ -83,7 +84,8 @@ class Pretraining(Task[Masked]):
     def __init__(self, config: PretrainConfig, data: PretrainingData) -> None:
         super().__init__()
         self.config = config
-        rows, lengths = open_rows(data.rows)
+        passages = Items(data.rows)
+        lengths = passages.lengths
         rng = np.random.default_rng(config.seed)
         count = min(max(1, int(HELD_OUT_SHARE * len(lengths))), MOST_HELD_OUT)
         held_out, self.trained = np.split(rng.permutation(len(lengths)), [count])
@@ -92,7 +94,7 @@ class Pretraining(Task[Masked]):
 
         folder = model_folder(config.model.encoder, TOKENIZER_FILES)
         self.tokenizer = BertTokenizer.from_pretrained(folder)
-        self.pairs = Pairs(rows, self.trained, self.tokenizer, config.train.next_sentence)
+        self.pairs = Pairs(passages, self.trained, self.tokenizer, config.train.next_sentence)
         self.model = _starting_model(config.model).to(PartialState().device)
         self.held_out = [self.pairs.sample(row, rng) for row in held_out.tolist()]
         self.before = self.evaluate({})

@@ -20,7 +20,7 @@ from bert_crf.core.attention import is_packed, max_tokens
 from bert_crf.core.batches import Batch
 from bert_crf.core.chains import Chains
 from bert_crf.core.decoder import Decoder
-from bert_crf.core.packing import fill_rows
+from bert_crf.core.packing import cut_windows
 from bert_crf.core.spans import Entity, Example
 from bert_crf.core.tokens import TextEncoder
 from bert_crf.corpus.overlaps import Overlaps
@@ -37,9 +37,10 @@ from bert_crf.store.loading import quiet_transformers
 from bert_crf.tagger import Tagger
 from bert_crf.training.config.keys import TrainConfig
 from bert_crf.training.config.settings import ConfigLike, load_config
-from bert_crf.training.data.cache import cached, open_rows
+from bert_crf.training.data.cache import cached
 from bert_crf.training.data.encoding import encode_examples
-from bert_crf.training.data.labelled import SPECIAL_TOKENS, Labelled, collate_labelled, run_together
+from bert_crf.training.data.items import Items
+from bert_crf.training.data.paragraphs import SPECIAL_TOKENS, Paragraph, allowed_tags, paragraphs_of
 from bert_crf.training.data.splits import Splits, read_splits
 from bert_crf.training.engine.run import run
 from bert_crf.training.engine.task import Metrics, Task
@@ -53,7 +54,7 @@ from bert_crf.training.tasks.start import (
 
 logger = logging.getLogger(__name__)
 
-SAMPLE_ROWS = 2000
+SAMPLE_ITEMS = 2000
 EVALUATION_TOKENS = 8192  # at once; like a step, this is divided by train.accumulation_steps
 
 C = TypeVar("C", bound=TrainConfig)
@@ -112,18 +113,18 @@ def encode(config: TrainConfig, splits: Splits, more: Iterable[Example] = ()) ->
     return TaggingData(rows, splits.dev, splits.test, splits.chains, text_encoder, digests)
 
 
-class Tagging(Task[Labelled]):
+class Tagging(Task[Paragraph]):
     metric = "f1"
 
     def __init__(self, config: TrainConfig, data: TaggingData) -> None:
         super().__init__()
         self.config, self.data = config, data
-        self.rows, lengths = open_rows(data.rows)
-        self.lengths = lengths + SPECIAL_TOKENS
+        self.items = Items(data.rows)
+        self.lengths = self.items.lengths + SPECIAL_TOKENS
         tags = None
         if config.model.bilstm:
-            tags = np.concatenate(self.rows[:: 1 + len(lengths) // SAMPLE_ROWS]["tags"])
-            tags = tags.reshape(-1, len(data.chains.groups))
+            some = range(0, len(self.lengths), 1 + len(self.lengths) // SAMPLE_ITEMS)
+            tags = self.items.end_to_end("tags", some).reshape(-1, len(data.chains.groups))
         self.model = starting_model(config.model, data.chains, tags)
         self.model.config.renamed = config.data.rename
         self.window = max_tokens(self.model.encoder.config)
@@ -145,7 +146,7 @@ class Tagging(Task[Labelled]):
             self.cache = StateCache(self.lengths, hidden_size, scratch)
             dtype = choose_dtype(self.config.train.precision, state.device)
             with torch.autocast("cpu", dtype, enabled=dtype != torch.float32):
-                self.cache.fill(self.split_encoder, self.rows, self.data.text_encoder)
+                self.cache.fill(self.split_encoder, self.items, self.data.text_encoder)
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
@@ -160,22 +161,30 @@ class Tagging(Task[Labelled]):
         longest_joined = min(step_tokens, full_window) if self.config.train.joined else 0
         return max(longest, longest_joined)
 
-    def samples(self, items: list[int], rng: np.random.Generator) -> list[Labelled]:
-        rows = self.rows[items]
-        samples = []
-        columns = rows["ids"], rows["tags"], rows["labelled"]
-        for item, ids, tags, is_labelled in zip(items, *columns, strict=True):
-            allowed = self.data.chains.allowed(tags.reshape(len(ids), -1), is_labelled)
-            samples.append(Labelled(ids, allowed, self.cache[item] if self.cache else None))
+    def samples(self, items: list[int], rng: np.random.Generator) -> list[Paragraph]:
         # Some sentences are run together, or whole paragraphs would be a surprise at prediction.
-        count = rng.binomial(len(samples), self.config.train.joined)
-        paragraphs = []
-        for group in fill_rows(range(count), [len(s.ids) for s in samples], self.window):
-            paragraphs.append(run_together([samples[index] for index in group]))
-        return paragraphs + samples[count:]
+        joined = rng.binomial(len(items), self.config.train.joined)
+        return paragraphs_of(items, self.items.lengths[items].tolist(), joined, self.window)
 
-    def collate(self, share: Sequence[Labelled], step: Sequence[Labelled], layout: Layout) -> Batch:
-        return collate_labelled(share, step, layout, self.data.text_encoder, self.window)
+    def collate(
+        self, share: Sequence[Paragraph], step: Sequence[Paragraph], layout: Layout
+    ) -> Batch:
+        items = [item for paragraph in share for item in paragraph.items]
+        lengths = np.array([paragraph.tokens for paragraph in share], np.int64)
+        ids, encoder = self.items.end_to_end("ids", items), self.data.text_encoder
+        windows = cut_windows(ids, lengths, self.window, encoder.cls_id, encoder.sep_id)
+        placement = layout.place(windows.lengths)
+        tokens = placement.spread(windows.tokens, padding=windows.token_count)
+        arrays = {
+            "is_token": tokens < windows.token_count,
+            "allowed": allowed_tags(self.items, items, self.data.chains)[tokens],
+            "step_tokens": np.array(sum(paragraph.tokens for paragraph in step), np.float32),
+        }
+        if placement.groups:
+            arrays["text_lengths"] = lengths
+        if self.cache and share:
+            arrays["frozen_states"] = placement.spread(self.cache.of_paragraphs(share))
+        return placement.batch(windows.ids, **arrays)
 
     def loss(self, batch: Batch) -> Tensor:
         emissions = self.model.head(self.encode(batch), batch)
