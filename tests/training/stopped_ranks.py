@@ -22,5 +22,5 @@ def step(self, number, items):
 if __name__ == "__main__":
     imitated_graphs.install(pytest.MonkeyPatch())
     Stepper.step, loop.STEPS_AHEAD = step, 3
-    recipe.FEWEST_EPOCH_STEPS = 10  # so that a small corpus grows its step
+    recipe.FEWEST_SHARED_STEPS = 10  # so that a small corpus grows its step
     assert app(standalone_mode=False) == 130

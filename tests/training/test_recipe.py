@@ -41,7 +41,7 @@ def test_the_step_grows_with_the_processes_as_far_as_the_corpus_allows(
     assert together.learning_rate == pytest.approx(rate, rel=0.01)
 
 
-@pytest.mark.parametrize(("sentences", "tokens"), [(3900, None), (70_000, 2048)])
+@pytest.mark.parametrize(("sentences", "tokens"), [(300, None), (70_000, 2048)])
 def test_a_small_corpus_or_a_given_step_keeps_the_recipe_of_one_process(sentences, tokens):
     schedule, lengths = Schedule(batch_tokens=tokens), np.full(sentences, 32)
     assert plan(schedule, lengths, 0, processes=8) == plan(schedule, lengths, 0)

@@ -15,8 +15,8 @@ FEWEST_STEPS = 100
 FEWEST_EPOCHS, MOST_EPOCHS = 3, 12
 # A short run makes up for its few steps with a higher rate, up to where BERT stays stable.
 RATE_TIMES_STEPS, HIGHEST_RATE = 0.03, 1e-4
-# The step grows with the processes only while an epoch keeps this many steps.
-FEWEST_EPOCH_STEPS = 100
+# The step grows with the processes only while the run keeps this many steps.
+FEWEST_SHARED_STEPS = 350
 
 
 @dataclass(frozen=True)
@@ -49,13 +49,15 @@ def plan(
     schedule: Schedule, lengths: Ints, seed: int, processes: int = 1, frozen_layers: int = 0
 ) -> Recipe:
     """The recipe for items of these ``lengths``. Whatever ``schedule`` gives is kept."""
-    corpus_tokens = int(lengths.sum())
-    usual = defaults_for(corpus_tokens)
+    usual = defaults_for(int(lengths.sum()))
     batch_tokens = schedule.batch_tokens or usual.batch_tokens
     # The epochs are one process's, or a larger step would only make the run longer.
     epoch_steps = len(epoch_batches(lengths, batch_tokens, seed, 0))
     usual_epochs = _usual_epochs(epoch_steps, USUAL_FROZEN_STEPS if frozen_layers else USUAL_STEPS)
-    growth = 1 if schedule.batch_tokens else min(processes, useful_processes(corpus_tokens))
+    growth = 1
+    if not schedule.batch_tokens:
+        steps_alone = (schedule.epochs or usual_epochs) * epoch_steps
+        growth = min(processes, max(1, steps_alone // FEWEST_SHARED_STEPS))
     batch_tokens *= growth
 
     most_epochs = schedule.epochs or schedule.max_steps or usual_epochs
@@ -72,12 +74,6 @@ def plan(
 
 def defaults_for(corpus_tokens: int) -> Defaults:
     return next(row for row in DEFAULTS if corpus_tokens >= row.corpus_tokens)
-
-
-def useful_processes(corpus_tokens: int) -> int:
-    """How many processes this corpus can give a whole default step each."""
-    epoch_steps = corpus_tokens // defaults_for(corpus_tokens).batch_tokens
-    return max(1, epoch_steps // FEWEST_EPOCH_STEPS)
 
 
 def epoch_batches(lengths: Ints, batch_tokens: int, seed: int, epoch: int) -> list[list[int]]:
