@@ -4,15 +4,18 @@ import json
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, Self, TypeVar, overload
+from typing import Any, Self, TypeVar, cast, overload
 
 from bert_crf.core.decoder import CHUNK_CHARACTERS, Decoder
 from bert_crf.core.dictionary import Dictionary
 from bert_crf.core.errors import UserError
 from bert_crf.core.spans import Entity
+from bert_crf.corpus import ReadOptions, read_examples
+from bert_crf.corpus.formats.in_memory import checked_text, is_pandas, texts_of
 from bert_crf.corpus.phrases import read_phrases
 from bert_crf.machine.precision import Precision
 from bert_crf.opening import Origin, open_decoder
+from bert_crf.results import Entities, Results
 from bert_crf.store.folders import model_folder
 
 T = TypeVar("T")
@@ -22,7 +25,12 @@ MODEL_FILES = ("*.json", "*.yaml", "model.safetensors", "model.onnx")
 
 
 class Tagger:
-    """A trained model that finds entities in text."""
+    """A trained model that finds entities in text.
+
+    >>> tagger = Tagger.from_pretrained("runs/demo")
+    >>> [(entity.text, entity.label) for entity in tagger.predict("小周在杭州")]
+    [('小周', 'PER'), ('杭州', 'LOC')]
+    """
 
     def __init__(self, decoder: Decoder, folder: Path) -> None:
         self.decoder = decoder
@@ -35,7 +43,10 @@ class Tagger:
     def from_pretrained(
         cls, model: str | Path, *, device: str | None = None, precision: Precision = "auto"
     ) -> Self:
-        """Open a model folder, an export or a Hub id. No code of the model's is run."""
+        """Open a model folder, an export or a Hub id. No code of the model's is run.
+
+        >>> Tagger.from_pretrained("runs/demo", device="cpu", precision="float32")
+        """
         return cls._opened(Origin.of(model_folder(model, MODEL_FILES), device, precision))
 
     @classmethod
@@ -61,6 +72,8 @@ class Tagger:
         """Force phrases to have a type, or with ``O`` none: a mapping, a path or several paths.
 
         An entry gives way to a longer entity that the model is sure of, unless ``force`` is set.
+
+        >>> tagger.use_dictionary({"西溪": "LOC", "小米粥": "O"})
         """
         if isinstance(entries, str | Path):
             entries = [entries]
@@ -68,7 +81,7 @@ class Tagger:
             entries = read_phrases([Path(path) for path in entries], self.types, encoding)
         elif unknown := set(entries.values()) - {*self.types, "O"}:
             raise UserError(f"unknown type {unknown.pop()!r}; use {', '.join(self.types)}, O.")
-        checked = ((_checked_text(phrase), label) for phrase, label in entries.items())
+        checked = ((checked_text(phrase), label) for phrase, label in entries.items())
         self._dictionary = Dictionary(checked, force=force)
         self._entries_json = json.dumps(dict(entries), ensure_ascii=False)
 
@@ -77,20 +90,60 @@ class Tagger:
         return self.decoder.chains.types
 
     @overload
-    def predict(self, texts: str, *, min_score: float = 0) -> list[Entity]: ...  # type: ignore[overload-overlap]
+    def predict(self, texts: str, *, min_score: float = 0) -> Entities: ...
     @overload
-    def predict(self, texts: Iterable[str], *, min_score: float = 0) -> list[list[Entity]]: ...
     def predict(
-        self, texts: str | Iterable[str], *, min_score: float = 0
-    ) -> list[Entity] | list[list[Entity]]:
-        """The entities of one text, or of each of several."""
-        _refuse_table(texts)
-        if isinstance(texts, str) or not isinstance(texts, Iterable):
-            return self.predict([texts], min_score=min_score)[0]
-        found = []
-        for _, of_chunk in self.predict_chunks(self.chunks(texts, _checked_text), str, min_score):
-            found += of_chunk
-        return found
+        self, texts: Iterable[Any], *, text_column: str | None = None, min_score: float = 0
+    ) -> Results: ...
+    def predict(
+        self, texts: str | Iterable[Any], *, text_column: str | None = None, min_score: float = 0
+    ) -> Entities | Results:
+        """The entities of one text, or of each of several, which is much faster than a loop.
+
+        ``text_column`` names the texts in a DataFrame, a ``datasets.Dataset`` or dicts.
+
+        >>> tagger.predict(table, text_column="title", min_score=0.9).to_pandas()
+        """
+        found = self.stream(texts, text_column=text_column, min_score=min_score)
+        if _is_one(texts):
+            return next(found)
+        index = list(cast(Any, texts).index) if is_pandas(texts) else None
+        return Results(found, self.types, index)
+
+    def stream(
+        self, texts: Iterable[Any], *, text_column: str | None = None, min_score: float = 0
+    ) -> Iterator[Entities]:
+        """Like ``predict``, but it reads and answers a few texts at a time, in flat memory.
+
+        >>> for entities in tagger.stream(line.strip() for line in open("big.txt")):
+        ...     print(entities.text, entities.to_dicts())
+        """
+        strings = texts_of([texts] if _is_one(texts) else texts, text_column)
+        for chunk, found in self.predict_chunks(self.chunks(strings, str), str, min_score):
+            yield from map(Entities, found, chunk)
+
+    def evaluate(self, data: Any, **options: Any) -> dict[str, Any]:
+        """Score a labelled file, dataset or records, as ``bert-crf evaluate --json`` does.
+
+        ``options`` are ``format``, ``encoding``, ``offsets``, ``split`` and ``text_column``.
+
+        >>> tagger.evaluate("test.txt")["f1"]
+        0.95
+        """
+        from bert_crf.evaluation.analysis import analyse, warn_of_unshared_types
+        from bert_crf.evaluation.renaming import renamed_as_in_training
+
+        gold = list(read_examples(data, ReadOptions(**options)))
+        gold = renamed_as_in_training(gold, self.folder, self.types)
+        warn_of_unshared_types(gold, self.types, "the model")
+        analysis = analyse(gold, self.predict(example.text for example in gold))
+        if not analysis["support"]:
+            raise UserError(f"{gold[0].file}:1: no entity is labelled, so nothing can be scored.")
+        return analysis
+
+    def check_length(self, characters: int) -> None:
+        """Raise ``UserError`` if this model cannot take a text so long."""
+        self.decoder._check_length(characters)
 
     def chunks(self, items: Iterable[T], text_of: Callable[[T], str]) -> Iterator[list[T]]:
         """Consecutive items, in amounts that suit this model's device."""
@@ -115,7 +168,10 @@ class Tagger:
     def push_to_hub(
         self, repo_id: str, *, public: bool = False, endpoint: str | None = None
     ) -> str:
-        """Upload the model with its card, but not its dictionary, and return its address."""
+        """Upload the model with its card, but not its dictionary, and return its address.
+
+        >>> tagger.push_to_hub("my-name/my-model")
+        """
         from bert_crf.hub.pushing import push
 
         return push(self.folder, repo_id, public=public, endpoint=endpoint)
@@ -140,20 +196,8 @@ def _at_least(min_score: float, entities: list[Entity]) -> list[Entity]:
     return [entity for entity in entities if entity.score >= min_score]
 
 
-def _checked_text(text: str) -> str:
-    if not isinstance(text, str):
-        raise UserError(f"a text must be a str, not {type(text).__name__}: {text!r:.40}")
-    return text
-
-
-def _refuse_table(texts: object) -> None:
-    """Looping over a table or a dict gives the names of its columns, and not its texts."""
-    is_table = hasattr(type(texts), "columns") or hasattr(type(texts), "column_names")
-    if is_table or isinstance(texts, Mapping):
-        raise UserError(
-            f"predict takes texts, not a {type(texts).__name__}. "
-            'Pass one column, such as predict(table["text"]).'
-        )
+def _is_one(texts: object) -> bool:
+    return isinstance(texts, str) or not isinstance(texts, Iterable)
 
 
 def _reopened(kind: type[Tagger], origin: Origin, entries: str | None, force: bool) -> Tagger:

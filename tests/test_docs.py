@@ -12,6 +12,7 @@ from typer.testing import CliRunner
 
 from bert_crf.cli.app import app
 from tests import toy
+from tests.sheets import PRODUCTS, save_workbook
 
 pytest_plugins = ["tests.hub_stand_in"]
 
@@ -87,6 +88,9 @@ def after_the_readme(tiny_encoder, tmp_path_factory):
             run(f"bert-crf convert export.jsonl --to conll -o {name}.txt")
         for name in ("text", "new", "raw", "my-text"):
             Path(f"{name}.txt").write_text("\n\n".join(r["text"] for r in records), "utf-8")
+        save_workbook("products.xlsx", PRODUCTS)
+        Path("contracts").mkdir()
+        shutil.copy("text.txt", "contracts")
         run("bert-crf convert data/demo/test.txt --to conll -o other-tool.conll")
         run("bert-crf train data.train=my.txt output_dir=runs/my")
         for name in ("demo", "msra"):

@@ -85,6 +85,13 @@ def test_predict(python, to):
     assert "LOC" in output
 
 
+def test_predict_on_spreadsheets(python):
+    assert bert_crf(python, "predict", "--model", "export", "text.txt", "-o", "a.xlsx") == ("", "")
+    options = ["--model", "export", "--sheet", "results", "--to", "csv"]
+    output, _ = bert_crf(python, "predict", *options, "a.xlsx")
+    assert output.endswith("小周在杭州,杭州,,小周,杭州,,小周\n")
+
+
 def test_tagger(python):
     code = "import bert_crf; print(bert_crf.Tagger.from_pretrained('export').predict('小周在杭州'))"
     output, _ = python("-c", code).communicate(timeout=60)

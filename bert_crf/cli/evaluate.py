@@ -21,10 +21,12 @@ from bert_crf.cli.suffixes import format_named_by
 from bert_crf.core.errors import UserError
 from bert_crf.core.spans import Example, Span
 from bert_crf.corpus import ReadOptions, open_output, read_examples
+from bert_crf.corpus.parsing.workbooks import is_workbook
 from bert_crf.evaluation.renaming import renamed_as_in_training
 from bert_crf.machine.precision import Precision
 from bert_crf.pages.places import numbered_examples
 from bert_crf.pages.warnings import kept_warnings
+from bert_crf.progress import with_progress
 
 logger = logging.getLogger(__name__)
 
@@ -62,7 +64,9 @@ def evaluate(
     gold = numbered_examples(list(read_examples(file, options)))
     training = None
     if train:
-        training = list(read_examples(train, replace(options, split=split and "train")))
+        is_other_workbook = is_workbook(Path(train)) and train != file
+        train_split = None if is_other_workbook else split and "train"
+        training = list(read_examples(train, replace(options, split=train_split)))
     format_named_by(report, ["html"])
     if model and not predictions:
         gold, predicted, history = _run_model(model, precision, gold, held_out)
@@ -105,7 +109,12 @@ def _run_model(
     elif held_out:
         logger.warning("The model has learnt most of this file. For a fair score, add --held-out.")
     warn_of_unshared_types(gold, tagger.types, "the model")
-    return gold, tagger.predict([example.text for example in gold]), _history(tagger.folder)
+    batches = tagger.chunks((example.text for example in gold), str)
+    tagged = (found for _, found in tagger.predict_chunks(batches, str))
+    predicted = []
+    for found in with_progress(tagged, lambda done, _: done / len(gold)):
+        predicted += found
+    return gold, predicted, _history(tagger.folder)
 
 
 def _history(folder: Path) -> list[dict[str, float]]:

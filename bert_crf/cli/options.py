@@ -19,7 +19,8 @@ OffsetsOption = Annotated[
     typer.Option("--offsets", help="How the input counts offsets, if it quotes no entities."),
 ]
 SplitOption = Annotated[
-    str | None, typer.Option("--split", help="The split to read, if the input is a dataset.")
+    str | None,
+    typer.Option("--split", "--sheet", help="A dataset's split, or a workbook's sheet."),
 ]
 TextColumnOption = Annotated[
     str | None,

@@ -3,11 +3,11 @@
 import logging
 import os
 import sys
+from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import chain
 from operator import attrgetter
 from pathlib import Path
-from typing import Annotated, Literal, TextIO, get_args
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -18,111 +18,122 @@ from bert_crf.cli.model_options import (
     PrecisionOption,
     open_tagger,
 )
-from bert_crf.cli.options import EncodingOption, FormatOption, OutputOption, TextColumnOption
-from bert_crf.cli.suffixes import format_named_by, refuse_column_of_lines
-from bert_crf.core.errors import UserError
-from bert_crf.corpus import (
-    OutputFormat,
-    ReadOptions,
-    Record,
-    open_output,
-    read_texts,
-    write,
+from bert_crf.cli.options import (
+    EncodingOption,
+    FormatOption,
+    OutputOption,
+    SplitOption,
+    TextColumnOption,
 )
+from bert_crf.cli.results import TABLES, To, choose_format, write_records, write_table
+from bert_crf.cli.suffixes import refuse_column_of_lines
+from bert_crf.core.errors import UserError
+from bert_crf.corpus import ReadOptions
+from bert_crf.corpus.inputs import STANDARD_INPUT, Inputs
+from bert_crf.corpus.results.table import Result, ResultTable
+from bert_crf.corpus.texts import InputText, Role
 from bert_crf.machine.runtime import IS_LAUNCHED
-from bert_crf.pages.places import numbered_records
-from bert_crf.store.guard import note_read
+from bert_crf.progress import with_progress
 
-To = Literal["jsonl", "conll", "doccano", "label-studio", "html", "colour"]
-RECORD_SUFFIXES = {".json": "json", ".csv": "csv", ".tsv": "csv"}
+if TYPE_CHECKING:
+    from bert_crf.tagger import Tagger
 
 logger = logging.getLogger(__name__)
+
+_text_of = attrgetter("text")
 
 
 def predict(
     model: ModelOption,
     files: Annotated[
-        list[Path] | None, typer.Argument(help="Text, one item a line; by default standard input.")
+        list[Path] | None,
+        typer.Argument(help="Text files, spreadsheets or folders; by default standard input."),
     ] = None,
     to: Annotated[
         To | None, typer.Option(help="By default as --output is named; on a terminal, colour.")
     ] = None,
     output: OutputOption = None,
+    documents: Annotated[
+        bool, typer.Option("--documents", help="Take each file as one text, and not each line.")
+    ] = False,
     min_score: Annotated[float, typer.Option(min=0, max=1, help="Drop less likely entities.")] = 0,
     dictionary: DictionaryOption = None,
     force_dictionary: ForceDictionaryOption = False,
     format: FormatOption = None,
     encoding: EncodingOption = "utf-8",
     text_column: TextColumnOption = None,
+    split: SplitOption = None,
     precision: PrecisionOption = "auto",
 ) -> None:
-    """Tag text, and write one result for each line, in order."""
-    from bert_crf.cli.streams import as_they_arrive, shared_between_processes
+    """Tag text, and write one result for each line, row or document, in order."""
+    from bert_crf.cli.streams import as_they_arrive
 
-    to = to or _usual_format(output)
-    options = ReadOptions(format, encoding, text_column=text_column)
-    files = files or [Path("-")]
-    for file in files:
-        refuse_column_of_lines(file, options)
-        if not file.exists() and str(file) != "-":
-            raise UserError(f"{file}: no such file. Check the path, or pipe the text in.")
-        note_read(file)  # now, and not after the files before it have been tagged
-        if not format and (kind := RECORD_SUFFIXES.get(file.suffix.lower())):
-            logger.warning("%s is read as plain lines. For records, pass --format %s.", file, kind)
-    device, is_shared = None, int(os.environ.get("WORLD_SIZE", 1)) > 1
-    if is_shared or IS_LAUNCHED:
-        from bert_crf.machine.processes import join_processes
+    to = choose_format(to, output)
+    options = ReadOptions(format, encoding, split=split, text_column=text_column)
+    inputs = _checked_inputs(files or [STANDARD_INPUT], options, documents)
+    tagger = open_tagger(model, precision, dictionary, force_dictionary, encoding, _own_device())
 
-        device = str(join_processes().device)
-    tagger = open_tagger(model, precision, dictionary, force_dictionary, encoding, device)
+    texts = inputs.texts(tagger.check_length)
+    if to not in TABLES or inputs.are_several:  # titles and headers have no place there
+        texts = (item for item in texts if item.role is Role.TEXT)
+    table = ResultTable(inputs, tagger.types, is_workbook=to == "xlsx") if to in TABLES else None
+    is_live = STANDARD_INPUT in inputs.files and not table
+    chunks = as_they_arrive(texts) if is_live else tagger.chunks(texts, _text_of)
+    if table:
+        chunks = table.surveyed(chunks)
 
-    text_of = attrgetter("text")
-
-    def tag_all(batches: Iterable[list[Record]]) -> Iterator[list[Record]]:
-        for batch, found in tagger.predict_chunks(batches, text_of, min_score):
-            yield [Record(r.text, spans, r.fields) for r, spans in zip(batch, found, strict=True)]
-
-    def tag(batch: list[Record]) -> list[Record]:
-        return next(tag_all([batch]))
-
-    def read(path: Path | None) -> Iterator[Record]:
-        texts = read_texts(path, options)
-        return numbered_records(texts, str(path or "<stdin>")) if to == "html" else texts
-
-    paths = [None if str(file) == "-" else file for file in files]
-    records = chain.from_iterable(map(read, paths))
-    is_live = None in paths  # reading ahead would hold back the answer to a typed line
-    batches = as_they_arrive(records) if is_live else tagger.chunks(records, text_of)
-    if is_shared:
-        tagged = shared_between_processes(tag, batches)
+    results = _tagged(tagger, chunks, min_score, is_live=is_live)
+    if _is_shared() and os.environ.get("RANK") != "0":
+        deque(results, maxlen=0)  # this process only tags; the main one reads and writes
+        return
+    if output or not sys.stdout.isatty():  # on a terminal, the results show the progress
+        results = with_progress(results, lambda _, last: inputs.share_done(last[0]))
+    if table:
+        write_table(results, table, to, output)
     else:
-        tagged = map(tag, batches) if is_live else tag_all(batches)
-    if is_shared and os.environ.get("RANK") != "0":
-        output = Path(os.devnull)
-    with open_output(output) as stream:
-        _write(_flushing(tagged, stream), to, stream)
+        write_records(results, inputs, to, output)
+    inputs.report_failures()
 
 
-def _usual_format(output: Path | None) -> To:
-    if output:
-        return format_named_by(output, get_args(To))
-    return "colour" if sys.stdout.isatty() else "jsonl"
+def _checked_inputs(paths: list[Path], options: ReadOptions, documents: bool) -> Inputs:
+    if documents and (options.format or options.text_column):
+        raise UserError("--documents takes whole files, so it has no --format or --text-column.")
+    if len(paths) == 1 and paths[0] != STANDARD_INPUT and not paths[0].exists():
+        raise UserError(f"{paths[0]}: no such file. Check the path, or pipe the text in.")
+    inputs = Inputs(paths, options, are_documents=documents)
+    refuse_column_of_lines(inputs.files, options)
+    for file in inputs.files:
+        if file.suffix.lower() == ".json" and not options.format and not documents:
+            logger.warning("%s is read as plain lines. For records, pass --format json.", file)
+    return inputs
 
 
-def _flushing(batches: Iterable[list[Record]], stream: TextIO) -> Iterator[Record]:
-    for batch in batches:
-        yield from batch
-        stream.flush()
+def _is_shared() -> bool:
+    return int(os.environ.get("WORLD_SIZE", 1)) > 1
 
 
-def _write(records: Iterable[Record], to: To, stream: TextIO) -> None:
-    if to == "html":
-        from bert_crf.pages.html import write_html
+def _own_device() -> str | None:
+    """The device that a launcher gives this process."""
+    if not _is_shared() and not IS_LAUNCHED:
+        return None
+    from bert_crf.machine.processes import join_processes
 
-        write_html(records, stream)
-    elif to == "colour":
-        from bert_crf.cli.colour import write_in_colour
+    return str(join_processes().device)
 
-        write_in_colour(records, stream)
-    else:
-        write(records, OutputFormat(to), stream)
+
+def _tagged(
+    tagger: "Tagger", chunks: Iterator[list[InputText]], min_score: float, *, is_live: bool
+) -> Iterator[list[Result]]:
+    from bert_crf.cli.streams import shared_between_processes
+
+    def tag_all(chunks: Iterable[list[InputText]]) -> Iterator[list[Result]]:
+        for chunk, found in tagger.predict_chunks(chunks, _text_of, min_score):
+            yield list(zip(chunk, found, strict=True))
+
+    def tag(chunk: list[InputText]) -> list[Result]:
+        return next(tag_all([chunk]))
+
+    if _is_shared():
+        return shared_between_processes(tag, chunks)
+    # Reading ahead would hold back the answer to a typed line.
+    return map(tag, chunks) if is_live else tag_all(chunks)

@@ -1,12 +1,12 @@
 """``bert-crf review``"""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from operator import attrgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, TextIO, get_args
+from typing import TYPE_CHECKING, Annotated, Literal, TextIO, TypeVar, get_args
 
 import typer
 
@@ -38,12 +38,14 @@ from bert_crf.corpus.parsing.source import Source
 from bert_crf.evaluation.renaming import renamed_as_in_training
 from bert_crf.pages.places import numbered_examples, numbered_records
 from bert_crf.pages.warnings import kept_warnings
+from bert_crf.progress import with_progress
 
 if TYPE_CHECKING:
     from bert_crf.review.suspects import Suspect
     from bert_crf.tagger import Tagger
 
 To = Literal["jsonl", "doccano", "label-studio", "html"]
+T = TypeVar("T", Example, Record)
 
 logger = logging.getLogger(__name__)
 
@@ -102,7 +104,7 @@ def _examples(file: str, options: ReadOptions) -> list[Example]:
 def _texts(file: Path, options: ReadOptions, *, detect: bool) -> list[Record]:
     if detect and not options.format:  # or else a JSON or CSV file's syntax would pass for text
         options = replace(options, format=detect_format(Source(file, options, Notes())))
-    refuse_column_of_lines(file, options)
+    refuse_column_of_lines([file], options)
     if records := list(read_texts(file, options)):
         return records
     raise UserError(f"{file}:1: found no text.")
@@ -111,7 +113,6 @@ def _texts(file: Path, options: ReadOptions, *, detect: bool) -> list[Record]:
 def _suspects(tagger: "Tagger", given: list[Example], folds: int | None) -> list["Suspect"]:
     from bert_crf.evaluation.analysis import warn_of_unshared_types
     from bert_crf.review.suspects import find_suspects
-    from bert_crf.tagger import chunks
     from bert_crf.training.data.holding_out import as_trained_on
 
     examples = renamed_as_in_training(given, tagger.folder, tagger.types)
@@ -127,7 +128,7 @@ def _suspects(tagger: "Tagger", given: list[Example], folds: int | None) -> list
     labels_of = {id(new): old.spans for new, old in zip(examples, given, strict=True)}
     suspects = []
     for indices, judge in judges:
-        for chunk in chunks((examples[index] for index in indices), attrgetter("text")):
+        for chunk in _in_chunks([examples[index] for index in indices]):
             for suspect in find_suspects(judge.decoder, chunk):
                 suspects.append(replace(suspect, given=labels_of[id(suspect.example)]))
     logger.info("The model disagrees with %d of %d texts.", len(suspects), len(examples))
@@ -138,13 +139,18 @@ def _suspects(tagger: "Tagger", given: list[Example], folds: int | None) -> list
 
 def _worth_labelling(tagger: "Tagger", records: Sequence[Record], top: int | None) -> list[Record]:
     from bert_crf.review.uncertainty import measure_doubt, most_useful
-    from bert_crf.tagger import chunks
 
-    pieces = chunks(records, attrgetter("text"))
+    pieces = _in_chunks(records)
     doubts = [doubt for chunk in pieces for doubt in measure_doubt(tagger.decoder, chunk)]
     chosen = list(islice(most_useful(doubts), top))
     logger.info("Chose %d of %d texts, without near-duplicates.", len(chosen), len(records))
     return chosen
+
+
+def _in_chunks(items: Sequence[T]) -> Iterator[list[T]]:
+    from bert_crf.tagger import chunks
+
+    return with_progress(chunks(items, attrgetter("text")), lambda done, _: done / len(items))
 
 
 def _write_suspects(

@@ -6,12 +6,22 @@ from typing import TypeVar
 
 from bert_crf.core.errors import UserError
 from bert_crf.corpus import ReadOptions
+from bert_crf.corpus.texts import FORMAT_OF_SUFFIX
 
 F = TypeVar("F", bound=str)
 
-FORMATS = {".jsonl": "jsonl", ".conll": "conll", ".bio": "conll", ".html": "html", ".htm": "html"}
+FORMATS = {
+    ".jsonl": "jsonl",
+    ".csv": "csv",
+    ".tsv": "tsv",
+    ".xlsx": "xlsx",
+    ".conll": "conll",
+    ".bio": "conll",
+    ".html": "html",
+    ".htm": "html",
+}
 # Other programs would fail to open a file of such a name that held something else.
-UNWRITTEN = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".xml", ".pdf", ".gz", ".zip")
+UNWRITTEN = (".xls", ".xlsm", ".ods", ".parquet", ".xml", ".pdf", ".gz", ".zip")
 
 
 def format_named_by(output: Path | None, offered: Sequence[F]) -> F:
@@ -28,7 +38,8 @@ def format_named_by(output: Path | None, offered: Sequence[F]) -> F:
     )
 
 
-def refuse_column_of_lines(file: Path, options: ReadOptions) -> None:
-    """Texts to tag are plain lines unless the name or a format says otherwise."""
-    if options.text_column and not options.format and file.suffix.lower() != ".jsonl":
-        raise UserError(f"{file}: --text-column needs a format too, such as --format csv.")
+def refuse_column_of_lines(files: Sequence[Path], options: ReadOptions) -> None:
+    """Texts to tag are plain lines unless a name or a format says otherwise."""
+    has_columns = any(file.suffix.lower() in FORMAT_OF_SUFFIX for file in files)
+    if options.text_column and not options.format and not has_columns:
+        raise UserError(f"{files[0]}: --text-column needs a format too, such as --format csv.")

@@ -5,7 +5,8 @@ from bert_crf.corpus.downloads import fetch
 from bert_crf.corpus.notes import Notes
 from bert_crf.corpus.options import Format, Offsets, ReadOptions
 from bert_crf.corpus.output import open_output
-from bert_crf.corpus.reading import UnlabelledError, read_examples, read_texts, read_whole
+from bert_crf.corpus.reading import UnlabelledError, read_examples, read_whole
+from bert_crf.corpus.texts import read_texts
 from bert_crf.corpus.writers import OutputFormat, Record, write
 
 __all__ = [

@@ -8,7 +8,7 @@ from bert_crf.corpus.formats.hub import is_dataset_folder
 from bert_crf.corpus.formats.inline import looks_inline
 from bert_crf.corpus.formats.parallel import find_pair
 from bert_crf.corpus.formats.slash import looks_slashed
-from bert_crf.corpus.formats.tables import find_table
+from bert_crf.corpus.formats.table_finding import find_table
 from bert_crf.corpus.options import Format
 from bert_crf.corpus.parsing.json_values import looks_like_json
 from bert_crf.corpus.parsing.layout_finding import find_layout
@@ -48,7 +48,7 @@ def detect_format(source: Source) -> Format | None:
         return Format.PARALLEL
     if looks_like_json(head):
         return Format.JSON
-    table = find_table(head, source.options.text_column)
+    table = find_table(source)
     if table and table.has_tag_lists:
         return Format.CSV
     if find_layout(head):

@@ -33,5 +33,5 @@ class ReadOptions:
     encoding: str = "utf-8"
     offsets: Offsets | None = None
     rename: Mapping[str, str | None] = field(default_factory=dict)  # None drops a type
-    split: str | None = None  # of a `datasets` source
+    split: str | None = None  # of a `datasets` source, or the sheet of a workbook
     text_column: str | None = None  # of a table, or the text's field in a record

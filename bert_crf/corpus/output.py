@@ -20,12 +20,19 @@ def open_output(path: Path | None) -> Iterator[TextIO]:
         yield sys.stdout
         sys.stdout.flush()
         return
+    with (
+        output_path(path) as target,
+        target.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as stream,
+    ):
+        yield stream
+
+
+@contextmanager
+def output_path(path: Path) -> Iterator[Path]:
+    """Where to write, so that ``path`` changes only if the block succeeds."""
     is_special = path.exists() and not path.is_file()  # /dev/null or a pipe cannot be replaced
     try:
-        with (
-            nullcontext(path) if is_special else replacing(path) as target,
-            target.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as stream,
-        ):
-            yield stream
+        with nullcontext(path) if is_special else replacing(path) as target:
+            yield target
     except OSError as error:
         raise UserError(f"{path}: not written: {error.strerror or error}.") from None

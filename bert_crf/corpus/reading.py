@@ -1,20 +1,21 @@
-"""The ways in: labelled examples, records to rewrite, and texts to tag."""
+"""The ways in: labelled examples, and records to rewrite."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from bert_crf.core.errors import Option, UserError
 from bert_crf.core.spans import Example, Span
 from bert_crf.corpus.detection import detect_format, resolve_folder
-from bert_crf.corpus.formats.brat import documents, read_brat, text_of
+from bert_crf.corpus.formats.brat import read_brat
 from bert_crf.corpus.formats.columns import read_columns
 from bert_crf.corpus.formats.entries import Entry, Fields
 from bert_crf.corpus.formats.hub import dataset_records, is_hub_id, load_dataset
+from bert_crf.corpus.formats.in_memory import Records, is_dataset
 from bert_crf.corpus.formats.inline import read_inline
 from bert_crf.corpus.formats.parallel import read_parallel
-from bert_crf.corpus.formats.records import read_entries, text_and_fields
+from bert_crf.corpus.formats.records import read_entries
 from bert_crf.corpus.formats.slash import read_slashed
 from bert_crf.corpus.formats.tables import table_records
 from bert_crf.corpus.notes import Notes
@@ -29,15 +30,17 @@ from bert_crf.corpus.writers import Record
 if TYPE_CHECKING:
     from datasets import Dataset
 
+    Labelled: TypeAlias = str | os.PathLike[str] | Dataset | Records | Iterable[Mapping[str, Any]]
+
 _DEFAULTS = ReadOptions()
-_EXAMPLE_READERS = {
+EXAMPLE_READERS = {
     Format.CONLL: read_columns,
     Format.SLASH: read_slashed,
     Format.INLINE: read_inline,
     Format.PARALLEL: read_parallel,
     Format.BRAT: read_brat,
 }
-_RECORD_READERS: dict[Format, Callable[[Source], Iterator[tuple[int, Fields]]]] = {
+RECORD_READERS: dict[Format, Callable[[Source], Iterator[tuple[int, Fields]]]] = {
     Format.JSON: json_records,
     Format.JSONL: json_records,
     Format.DOCCANO: json_records,
@@ -52,11 +55,11 @@ class UnlabelledError(UserError):
 
 
 def read_examples(
-    source: "str | os.PathLike[str] | Dataset",
+    source: "Labelled",
     options: ReadOptions = _DEFAULTS,
     notes: Notes | None = None,
 ) -> Iterator[Example]:
-    """Read a file, a folder, a Hub dataset or a ``datasets.Dataset``, lazily.
+    """Read a file, a folder, a Hub dataset, a ``datasets.Dataset`` or records, lazily.
 
     Repairs and skipped records are counted in ``notes``, or logged at the end if there is none.
     """
@@ -85,28 +88,6 @@ def read_whole(source: str, options: ReadOptions, notes: Notes) -> Iterator[Reco
         yield Record(example.text, spans, example.fields, ids, entry.is_labelled, entry.task)
 
 
-def read_texts(path: Path | None, options: ReadOptions = _DEFAULTS) -> Iterator[Record]:
-    """Read texts to tag, lazily, from a file or from standard input. Labels are left out.
-
-    Each line is a text, unless the file is named ``.jsonl`` or a format is given.
-    """
-    source = Source(path or Path("<stdin>"), options, Notes(), is_standard_input=path is None)
-    family = options.format or (Format.JSONL if source.path.suffix.lower() == ".jsonl" else None)
-    texts: Iterator[tuple[int, str, Fields]]
-    if family is None:
-        texts = ((number, line, {}) for number, line in source.plain_lines())
-    elif family == Format.BRAT:
-        texts = ((1, text_of(document), {}) for document in documents(source))
-    elif family in _RECORD_READERS:
-        records = _RECORD_READERS[family](source)
-        texts = ((line, *text_and_fields(record, source, line)) for line, record in records)
-    else:
-        texts = ((example.line, example.text, {}) for example in _EXAMPLE_READERS[family](source))
-    for line, text, fields in texts:
-        check_text(text, f"{source.name}:{line}")
-        yield Record(text, (), fields)
-
-
 def _identify(
     name: str | os.PathLike[str], options: ReadOptions, notes: Notes
 ) -> tuple[Source, Format | None]:
@@ -121,22 +102,24 @@ def _identify(
     return Source(path, options, notes), family
 
 
-def _entries(
-    source: "str | os.PathLike[str] | Dataset", options: ReadOptions, notes: Notes
-) -> Iterator[Entry]:
+def _entries(source: "Labelled", options: ReadOptions, notes: Notes) -> Iterator[Entry]:
     entries: Iterable[Entry] = ()
     if isinstance(source, str | os.PathLike):
         file, family = _identify(source, options, notes)
         family = family or detect_format(file)
         if family is None:
             refuse_unread_lines(file)
-        elif family in _RECORD_READERS:
-            entries = read_entries(_RECORD_READERS[family](file), file)
+        elif family in RECORD_READERS:
+            entries = read_entries(RECORD_READERS[family](file), file)
         else:
-            entries = map(Entry, _EXAMPLE_READERS[family](file))
-    else:
+            entries = map(Entry, EXAMPLE_READERS[family](file))
+    elif is_dataset(source):
         file = Source(Path("dataset"), options, notes)
         entries = read_entries(dataset_records(source, file), file)
+    else:
+        records = source if isinstance(source, Records) else Records(source)
+        file = Source(Path("records"), options, notes)
+        entries = read_entries(enumerate(records.rows, 1), file)
     has_labels = False
     for entry in entries:
         has_labels = has_labels or entry.is_labelled

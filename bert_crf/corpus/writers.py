@@ -46,13 +46,13 @@ def write(
     """``annotated`` says that a record with no spans is known to have none, not predicted to."""
     match OutputFormat(to):
         case OutputFormat.JSONL:
-            stream.writelines(f"{_json(_ours(record))}\n" for record in records)
+            stream.writelines(f"{as_json(_ours(record))}\n" for record in records)
         case OutputFormat.DOCCANO:
-            stream.writelines(f"{_json(_doccano(record))}\n" for record in records)
+            stream.writelines(f"{as_json(_doccano(record))}\n" for record in records)
         case OutputFormat.LABEL_STUDIO:
             opening = "["
             for record in records:
-                stream.write(f"{opening}\n{_json(_label_studio(record, annotated))}")
+                stream.write(f"{opening}\n{as_json(_label_studio(record, annotated))}")
                 opening = ","
             stream.write("[]\n" if opening == "[" else "\n]\n")
         case OutputFormat.CONLL:
@@ -62,7 +62,7 @@ def write(
             losses.log()
 
 
-def _json(value: object) -> str:
+def as_json(value: object) -> str:
     text = _JSON_ENCODER.encode(value)
     if "Infinity" in text or "NaN" in text:  # which Python writes, but JSON lacks
         text = _STRING_OR_NON_NUMBER.sub(lambda match: _AS_JSON.get(match[0], match[0]), text)

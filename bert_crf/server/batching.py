@@ -15,7 +15,7 @@ from bert_crf.core.spans import Entity
 
 logger = logging.getLogger(__name__)
 
-Found = list[list[Entity]]
+Found = Sequence[list[Entity]]
 Predict = Callable[[Sequence[str]], Found]
 
 BATCH_CHARACTERS = 4_000

@@ -25,6 +25,10 @@ FOLDER_PARTS = (
 _outputs: dict[tuple[int, int], str] = {}
 
 
+class OverwriteError(UserError):
+    """Unlike an unreadable file, this must stop the whole command."""
+
+
 @contextmanager
 def guarding(output: str | Path | None) -> Iterator[None]:
     """Inside, it is an error to read ``output``, or a file that standard output goes to."""
@@ -50,7 +54,9 @@ def note_read(source: Path | int) -> None:
         identity = _identity(file)
         if identity and identity in _outputs:
             name = _outputs[identity]
-            raise UserError(f"{name}: the results would replace an input. Choose another name.")
+            raise OverwriteError(
+                f"{name}: the results would replace an input. Choose another name."
+            )
 
 
 def _identity(file: str | Path | int) -> tuple[int, int] | None:

@@ -15,6 +15,7 @@ logger = logging.getLogger(__name__)
 
 # How long the Hub may take to name a model's newest revision.
 SECONDS_IF_CACHED, SECONDS_IF_NOT = 5.0, 20.0
+SECONDS_FOR_DATASET = 9.0  # cached or not, which only `datasets` knows
 
 _silent_endpoints: set[str] = set()  # this process does not wait for them again, if it can help it
 
@@ -47,13 +48,23 @@ def snapshot(name: str, patterns: Sequence[str]) -> Path:
     return download()
 
 
-def _newest_revision(name: str, seconds: float) -> str | None:
+def hub_is_silent(dataset: str) -> bool:
+    """Whether the Hub leaves a question about this dataset unanswered."""
+    if constants.ENDPOINT not in _silent_endpoints:
+        try:
+            _newest_revision(dataset, SECONDS_FOR_DATASET, "dataset")
+        except TimeoutError:
+            _silent_endpoints.add(constants.ENDPOINT)
+    return constants.ENDPOINT in _silent_endpoints
+
+
+def _newest_revision(name: str, seconds: float, kind: str = "model") -> str | None:
     """None if the request fails. The client's own timeout would start again with every byte."""
     found: list[str | None] = []
 
     def ask() -> None:
         with suppress(Exception):  # a download meets the same error, and reports it
-            found.append(HfApi().model_info(name, timeout=2 * seconds).sha)
+            found.append(HfApi().repo_info(name, repo_type=kind, timeout=2 * seconds).sha)
 
     thread = threading.Thread(target=ask, daemon=True)
     thread.start()

@@ -78,7 +78,7 @@ def test_dictionaries_add_up(predict, tmp_path):
 
 def test_the_text_column_can_be_named(predict):
     table, words = "title,content\n去杭州,很好\n", ["--text-column", "title"]
-    record = json.loads(predict(table, *words, "--format", "csv", name="in.csv"))
+    record = json.loads(predict(table, *words, name="in.csv"))
     assert (record["text"], record["content"]) == ("去杭州", "很好")
     with pytest.raises(UserError, match="needs a format"):
-        predict(table, *words, name="in.csv")
+        predict(table, *words, name="in.txt")

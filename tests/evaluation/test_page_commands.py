@@ -30,6 +30,6 @@ def test_tagged_texts_show_their_place_and_uncertainty(run):
     Path("a.txt").write_text("周在北京\n兰去看书\n", "utf-8")
     Path("b.jsonl").write_text('{"text": "北京", "id": 0}\n', "utf-8")
     run("predict --model m a.txt b.jsonl -o out.html")
-    assert headers() == ["a.txt, text 1", "a.txt, text 2", "b.jsonl, text 1, id 0"]
+    assert headers() == ["a.txt:1", "a.txt:2", "b.jsonl:1, id 0"]
     run("review --model m a.txt -o out.html")
     assert re.fullmatch(r"a.txt, text 2 · uncertainty 0\.\d+", headers()[0])

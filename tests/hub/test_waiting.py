@@ -2,11 +2,13 @@
 
 import socket
 
+import datasets
 import pytest
 from huggingface_hub import constants
 
 from bert_crf import Tagger, UserError
 from bert_crf.core.chains import Chains
+from bert_crf.corpus import read_examples
 from bert_crf.store import snapshots
 from bert_crf.training.config.keys import TaggerModel
 from bert_crf.training.tasks.start import starting_model
@@ -51,3 +53,16 @@ def test_a_hub_that_answers_is_asked_once_and_its_updates_arrive(hub, cached):
     repo = hub.repos["me/ner"]
     repo.commit(repo.files)
     assert Tagger.from_pretrained("me/ner").folder.name == repo.head != cached.folder.name
+
+
+def test_a_dataset_is_not_waited_for_either(silent, monkeypatch):
+    monkeypatch.setattr(snapshots, "SECONDS_FOR_DATASET", 0.3)
+    monkeypatch.setattr(datasets.config, "HF_ENDPOINT", constants.ENDPOINT)
+    monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", False)
+    with pytest.raises(UserError, match=r"docs/offline\.md"):
+        list(read_examples("me/corpus"))
+    assert not datasets.config.HF_HUB_OFFLINE
+    silent.setblocking(False)
+    silent.accept()[0].close()
+    with pytest.raises(BlockingIOError):
+        silent.accept()

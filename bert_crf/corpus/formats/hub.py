@@ -42,7 +42,7 @@ def load_dataset(source: Source) -> Any:
             return datasets.Dataset.from_parquet(glob.escape(source.name))
         if path.is_dir():
             return datasets.load_dataset(source.name)
-        return datasets.load_dataset(*path.as_posix().split(":"))
+        return _from_hub(*path.as_posix().split(":"))
     except Exception as error:  # the library has no common base for its errors
         reason = str(error).strip().partition("\n")[0]
         if "Dataset scripts are no longer supported" in reason:
@@ -54,8 +54,23 @@ def load_dataset(source: Source) -> Any:
             raise UserError(f"{path}: not a readable dataset: {reason}") from None
         raise UserError(
             f"{path}: no such file or folder, and no dataset of that name could be loaded from "
-            f"the Hub. Check the name, or set HF_ENDPOINT to a mirror. ({reason})"
+            "the Hub. Check the name. If the Hub is out of reach, docs/offline.md shows how to "
+            f"point HF_ENDPOINT at a mirror, or use local files. ({reason})"
         ) from None
+
+
+def _from_hub(name: str, *subset: str) -> Any:
+    """A silent Hub would hold ``datasets`` for minutes, so then it may use only its cache."""
+    import datasets
+
+    from bert_crf.store.snapshots import hub_is_silent
+
+    was_offline = datasets.config.HF_HUB_OFFLINE
+    datasets.config.HF_HUB_OFFLINE = was_offline or hub_is_silent(name)
+    try:
+        return datasets.load_dataset(name, *subset)
+    finally:
+        datasets.config.HF_HUB_OFFLINE = was_offline
 
 
 def dataset_records(dataset: Any, source: Source) -> Iterator[tuple[int, dict[str, Any]]]:

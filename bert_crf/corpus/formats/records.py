@@ -7,7 +7,7 @@ from bert_crf.corpus.formats import label_studio, reshaping
 from bert_crf.corpus.formats.entries import HEAD_RECORDS, Entry, EntryReader, Fields
 from bert_crf.corpus.parsing import names
 from bert_crf.corpus.parsing.source import Source
-from bert_crf.corpus.parsing.text_fields import find_text, refuse_rival_texts
+from bert_crf.corpus.parsing.text_fields import find_text
 
 
 def read_entries(records: Iterable[tuple[int, Fields]], source: Source) -> Iterator[Entry]:
@@ -29,16 +29,6 @@ def read_entries(records: Iterable[tuple[int, Fields]], source: Source) -> Itera
         else:
             yield reader.entry(reshaping.with_answer_read(record, source, line), line)
     reader.refuse_doubts()
-
-
-def text_and_fields(record: Fields, source: Source, line: int) -> tuple[str, Fields]:
-    """A record's text and its other fields, for a reader that wants no labels."""
-    if label_studio.is_task(record):
-        record = label_studio.task_fields(record)
-    key, text = find_text(record, source, line)
-    by_content = source.is_table and line <= HEAD_RECORDS
-    refuse_rival_texts(record, key, source, line, by_content=by_content)
-    return text, {name: value for name, value in record.items() if name != key}
 
 
 def _has_text(record: Fields, source: Source) -> bool:

@@ -1,113 +1,80 @@
-"""CSV and TSV files with a sentence on each row: a text column and a column of tags or spans."""
+"""Tables with a sentence on each row: a text column and a column of tags or spans."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
+from bert_crf.core.errors import UserError
+from bert_crf.corpus.formats.table_finding import Table, delimiters_of, find_table
 from bert_crf.corpus.parsing import names
 from bert_crf.corpus.parsing.cells import CsvError, cells_of, row_reader
 from bert_crf.corpus.parsing.literals import decoded
-from bert_crf.corpus.parsing.source import Line, Source, is_fence
-from bert_crf.corpus.parsing.tags import parse_tag, split_tags
+from bert_crf.corpus.parsing.source import Source, is_fence
 from bert_crf.corpus.parsing.text_fields import ask_for_text
-
-DELIMITERS = "\t,;|"
-_NUMERALS = "0123456789.- "
-
-
-class Table(NamedTuple):
-    delimiter: str
-    columns: list[str]
-    header_line: int  # 0 if the file has no header
-    has_tag_lists: bool
-
-
-def find_table(head: Sequence[Line], text_column: str | None = None) -> Table | None:
-    """By its header, or else by a column that holds several tags to a cell."""
-    tables = filter(None, (_table(head[:50], mark, text_column) for mark in DELIMITERS))
-    return max(tables, key=lambda t: (names.is_header(t.columns), len(t.columns) > 1), default=None)
-
-
-def _table(head: Sequence[Line], delimiter: str, text_column: str | None) -> Table | None:
-    rows = [(number, cells_of(line, delimiter)) for number, line in head]
-    tagged = [row for _, row in rows if len(row) > 1 and any(map(_is_tag_list, row))]
-    for number, row in rows[:10]:
-        if names.matching(row, (text_column,)) if text_column else names.is_header(row):
-            return Table(delimiter, row, number, bool(tagged))
-    number, first = rows[0]
-    if len(tagged) * 2 < len(rows):
-        return _table_without_labels(rows, delimiter)
-    if any(parse_tag(tag) for cell in first for tag in _tags_in(cell)):
-        number, first = 0, []  # it is data, not a header with names that we do not know
-    return Table(delimiter, _columns_by_content(tagged, first), number, True)
-
-
-def _table_without_labels(rows: list[tuple[int, list[str]]], delimiter: str) -> Table | None:
-    """Its header names a text, and is the first row or the first with more than a title."""
-    for index, (number, row) in enumerate(rows[:10]):
-        is_title = sum(bool(cell.strip()) for cell in row) < 2
-        if names.matching(row, names.TEXT) and not (index and is_title):
-            return Table(delimiter, row, number, False)
-        if not is_title:
-            break
-    return None
-
-
-def _columns_by_content(rows: list[list[str]], header: list[str]) -> list[str]:
-    """Names for the columns. A role that two of them could fill is left open, not guessed."""
-    columns = list(zip(*rows, strict=False))
-    tags = [i for i, cells in enumerate(columns) if all(map(_is_tag_list, cells))]
-    texts = [header.index(name) for name in names.matching(header, names.TEXT)][:1] or [
-        i for i, cells in enumerate(columns) if i not in tags and "".join(cells).strip(_NUMERALS)
-    ]
-    roles = {found[0]: role for role, found in (("text", texts), ("tags", tags)) if len(found) == 1}
-    return [roles.get(i, f"column {i + 1}") for i in range(len(columns))]
-
-
-def _tags_in(cell: str) -> list[str]:
-    return [tag.strip("[]'\"") for tag in split_tags(cell[:2000])]
-
-
-def _is_tag_list(cell: str) -> bool:
-    tags = _tags_in(cell)
-    return len(tags) > 1 and sum(parse_tag(tag) is not None for tag in tags) > 0.7 * len(tags)
+from bert_crf.corpus.parsing.workbooks import Cell, as_text, rows_of
 
 
 def table_records(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
-    text_column, source.is_table = source.options.text_column, True
-    table = find_table(source.head, text_column) if source.head else None
-    if table is None and source.head:
-        number, first_line = source.head[0]
-        columns = max((cells_of(first_line, mark) for mark in DELIMITERS), key=len)
-        raise ask_for_text("no text among the columns", columns, source, number)
-    is_named = table and (text_column or names.is_header(table.columns))
-    if table is None or (table.has_tag_lists and not is_named):
-        raise source.error(1, 'cannot tell the columns apart. Head them "text" and "tags".')
+    """The rows below the header. A workbook's cells are strings too, as in a CSV file."""
+    if not source.head:
+        raise source.error(1, "the file is empty.")
+    source.is_table = True
+    table = find_table(source)
+    if table is None:
+        first_line = source.head[0][1]
+        columns = max((cells_of(first_line, mark) for mark in delimiters_of(source)), key=len)
+        raise ask_for_column("no text", columns, source)
+    check_table(table, source)
     if source.head[0][0] < table.header_line:
         source.note(source.head[0][0], "titles above a header, skipped")
-    columns = table.columns
+    texts = names.matching(table.columns, names.TEXT)
+    for number, row in table_rows(source, table):
+        if number <= table.header_line or is_filler(row, table):
+            continue
+        check_width(row, table, source, number)
+        row += [""] * (len(table.columns) - len(row))
+        cells = dict(zip(table.columns, map(as_text, row), strict=False))
+        yield number, cells | {name: text_or_tokens(cells[name], source, number) for name in texts}
+
+
+def ask_for_column(problem: str, columns: Sequence[str], source: Source) -> UserError:
+    return ask_for_text(f"{problem} among the columns", columns, source, source.head[0][0])
+
+
+def check_table(table: Table, source: Source) -> None:
+    text_column, columns = source.options.text_column, table.columns
+    if text_column and not names.matching(columns, (text_column,)):
+        raise ask_for_column(f"no text called {text_column!r}", columns, source)
+    if table.has_tag_lists and not text_column and not names.is_header(columns):
+        raise source.error(1, 'cannot tell the columns apart. Head them "text" and "tags".')
     for name in names.matching(columns, (text_column or "text", *names.TEXT, *names.LABELS)):
         if columns.count(name) > 1:
             raise source.error(table.header_line, f"two columns are called {name!r}. Rename one.")
-    texts = names.matching(columns, names.TEXT)
-    for number, row in _rows(source, table):
-        if not "".join(row).strip() or row == columns or is_fence("".join(row)):
-            continue
-        if "".join(row[len(columns) :]).strip():
-            raise source.error(
-                number,
-                f"{len(row)} cells in a table of {len(columns)} columns. "
-                f"Put quotes around a cell that contains {table.delimiter!r}.",
-            )
-        cells = dict(zip(columns, row + [""] * (len(columns) - len(row)), strict=False))
-        tokens = {name: _text_or_tokens(cells[name]) for name in texts}
-        if any(isinstance(value, list) and ... in value for value in tokens.values()):
-            raise source.error(number, "NumPy cut this list short. Save it with to_json instead.")
-        yield number, cells | tokens
 
 
-def _rows(source: Source, table: Table) -> Iterator[tuple[int, list[str]]]:
-    lines = (line for _, line in islice(source.lines(keep_ends=True), table.header_line, None))
+def is_filler(row: Sequence[Cell], table: Table) -> bool:
+    """Whether the row is empty, a code fence, or the header again."""
+    content = "".join(map(str, row))
+    return not content.strip() or row == table.columns or is_fence(content)
+
+
+def check_width(row: Sequence[Cell], table: Table, source: Source, number: int) -> None:
+    if "".join(map(str, row[len(table.columns) :])).strip():
+        raise source.error(
+            number,
+            f"{len(row)} cells in a table of {len(table.columns)} columns. "
+            f"Put quotes around a cell that contains {table.delimiter!r}.",
+        )
+
+
+def table_rows(source: Source, table: Table) -> Iterator[tuple[int, list[Any]]]:
+    """Every row with its line, from the top of the file."""
+    if source.is_workbook:
+        yield from enumerate(rows_of(source.sheet), 1)
+        return
+    lines = (line for _, line in source.lines(keep_ends=True))
+    for number, line in enumerate(islice(lines, table.header_line), 1):
+        yield number, cells_of(line.rstrip("\r\n"), table.delimiter)  # a title's quotes may be odd
     if table.delimiter == "\t" and not _is_quoted(source):
         for number, line in enumerate(lines, table.header_line + 1):
             yield number, line.rstrip("\r\n").split("\t")
@@ -133,6 +100,11 @@ def _is_quoted(source: Source) -> bool:
         return False
 
 
-def _text_or_tokens(cell: str) -> Any:
+def text_or_tokens(cell: str, source: Source, number: int) -> Any:
     """A list of tokens as JSON or pandas writes it, or else the cell itself."""
-    return decoded(cell) if cell.lstrip().startswith(("['", '["')) else cell
+    if not cell.lstrip().startswith(("['", '["')):
+        return cell
+    tokens = decoded(cell)
+    if isinstance(tokens, list) and ... in tokens:
+        raise source.error(number, "NumPy cut this list short. Save it with to_json instead.")
+    return tokens

@@ -1,7 +1,7 @@
 """What fields and columns are called. An earlier name wins over a later one."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -85,6 +85,15 @@ def matching(keys: Iterable[str], names: tuple[str, ...]) -> Sequence[str]:
 def value_of(record: Mapping[str, Any], names: tuple[str, ...]) -> Any:
     keys = _matching(tuple(record), names)
     return record[keys[0]] if keys else None
+
+
+def unused(name: str, taken: Container[object]) -> str:
+    """The name, or the first of ``name_2``, ``name_3`` and so on that is not taken."""
+    candidate, number = name, 1
+    while candidate in taken:
+        number += 1
+        candidate = f"{name}_{number}"
+    return candidate
 
 
 def is_header(cells: Sequence[str]) -> bool:

@@ -3,13 +3,17 @@
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 
+from python_calamine import CalamineSheet
+
 from bert_crf.core.errors import Option, UserError
 from bert_crf.corpus.notes import Notes
 from bert_crf.corpus.options import ReadOptions
+from bert_crf.corpus.parsing import workbooks
 from bert_crf.corpus.parsing.begins import Begins
 from bert_crf.corpus.parsing.ends import Ends
 from bert_crf.store.guard import STANDARD_INPUT, note_read
@@ -43,6 +47,15 @@ class Source:
     def name(self) -> str:
         return str(self.path)
 
+    @property
+    def is_workbook(self) -> bool:
+        return workbooks.is_workbook(self.path)
+
+    @cached_property
+    def sheet(self) -> CalamineSheet:
+        with self._explaining_os_errors(), self.path.open("rb") as file:
+            return workbooks.load_sheet(file, self.name, self.options)
+
     def at(self, path: Path) -> "Source":
         """Another file, read in the same way."""
         return replace(self, path=path, is_standard_input=False, begins=Begins())
@@ -54,7 +67,17 @@ class Source:
         self.notes.add(kind, f"{self.name}:{line}")
 
     def stream(self, newline: str | None = None) -> Iterator[Line]:
-        """Lines as they arrive. ``newline`` is ``open``'s: by default, each ends in a line feed."""
+        """Lines as they arrive. ``newline`` is ``open``'s: by default, each ends in a line feed.
+
+        A workbook's lines are its rows, so every reader takes one, and names its rows in errors.
+        """
+        if self.is_workbook:
+            yield from enumerate(map(workbooks.as_line, workbooks.rows_of(self.sheet)), 1)
+            return
+        with self._explaining_os_errors():
+            yield from self._decoded_lines(newline)
+
+    def _decoded_lines(self, newline: str | None) -> Iterator[Line]:
         file = sys.stdin.fileno() if self.is_standard_input else self.path
         encoding, number = self.options.encoding, 0
         is_own = not self.is_standard_input
@@ -69,7 +92,7 @@ class Source:
                 number += error.object.count(b"\n", 0, error.start)
             raise self.error(
                 number + 1,
-                f"this is not {encoding} text. Unpack an archive, and save a workbook as CSV. For "
+                f"this is not {encoding} text. Unpack an archive, and save a document as text. For "
                 "GBK, as Chinese Windows saves it, pass ",
                 Option("encoding", "gb18030"),
                 "; for Excel's Unicode text, ",
@@ -78,11 +101,26 @@ class Source:
             ) from None
         except LookupError:
             raise UserError(f"Unknown encoding {encoding!r}. Try utf-8 or gb18030.") from None
+
+    @contextmanager
+    def _explaining_os_errors(self) -> Iterator[None]:
+        try:
+            yield
         except PermissionError as error:  # which Windows also says of a file that Excel holds
             advice = "Check that it is a file, and close any program that has it open."
             raise UserError(f"{self.name}: {error.strerror}. {advice}") from None
         except OSError as error:
             raise UserError(f"{self.name}: {error.strerror}. Check the path.") from None
+
+    def count_lines(self) -> int:
+        """Roughly, and without decoding them."""
+        if self.is_workbook:
+            return (self.sheet.end or (0, 0))[0] + 1
+        count = 1
+        with self._explaining_os_errors(), self.path.open("rb") as file:
+            for block in iter(partial(file.read, 1 << 20), b""):
+                count += block.count(b"\n")
+        return count
 
     def lines(self, *, keep_ends: bool = False) -> Iterable[Line]:
         """The same lines from the start, as often as asked."""

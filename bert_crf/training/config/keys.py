@@ -3,9 +3,20 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    field_validator,
+    model_validator,
+)
 
 from bert_crf.corpus import Format, Offsets
+from bert_crf.corpus.formats.in_memory import Records, is_dataset, is_pandas
+from bert_crf.corpus.parsing import names
 from bert_crf.machine.precision import Precision
 
 
@@ -43,12 +54,12 @@ class Section(BaseModel):
 
 
 class Source(Section):
-    """One file, folder or dataset. A bare path or dataset stands for ``{path: ...}``."""
+    """One file, folder, dataset or list of records. A bare one stands for ``{path: ...}``."""
 
     path: Any = None
     url: str | None = None
     sha256: str | None = None
-    split: str | None = None
+    split: str | None = Field(None, validation_alias=AliasChoices("split", "sheet"))
     types: list[str] | None = None
 
     @model_validator(mode="before")
@@ -56,16 +67,31 @@ class Source(Section):
     def _from_bare_path(cls, value: object) -> object:
         return value if isinstance(value, dict | Source) else {"path": value}
 
+    @field_validator("path")
+    @classmethod
+    def _keep_records(cls, value: object) -> object:
+        return Records(value) if isinstance(value, list | tuple) or is_pandas(value) else value
+
     @model_validator(mode="after")
     def _has_one_origin(self) -> Self:
         if (self.path is None) == (self.url is None) or bool(self.url) != bool(self.sha256):
             raise ValueError("give either a path, or a url with its sha256")
-        if not isinstance(self.path, str | Path | None) and not hasattr(self.path, "features"):
-            raise ValueError("expected a path, a Hub id or a datasets.Dataset")
+        if not isinstance(self.path, str | Path | Records | None) and not is_dataset(self.path):
+            raise ValueError("expected a path, a Hub id, records or a datasets.Dataset")
         return self
 
 
-Sources = Annotated[list[Source], BeforeValidator(_as_list)]
+def _as_sources(value: object) -> object:
+    """A list is several sources, unless its dicts are records. A record may have a ``url``."""
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        keys = value[0].keys()
+        has_no_setting = len(keys) > 1 and keys.isdisjoint(Source.model_fields)
+        if has_no_setting or names.matching(keys, names.TEXT):
+            return [value]
+    return _as_list(value)
+
+
+Sources = Annotated[list[Source], BeforeValidator(_as_sources)]
 
 
 class TextData(Section):

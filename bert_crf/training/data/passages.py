@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from bert_crf.core.arrays import Bools
-from bert_crf.core.errors import UserError
 from bert_crf.core.packing import fill_rows
 from bert_crf.core.tokens import TextEncoder, Tokens
 from bert_crf.corpus import ReadOptions, read_texts
+from bert_crf.corpus.texts import open_source
+from bert_crf.packages import needing_packages
 from bert_crf.training.data.cache import batched
 
 # A text to the (word, start, end) of each of its words.
@@ -21,8 +22,12 @@ Segment = Callable[[str], list[tuple[str, int, int]]]
 def read_documents(path: Path, encoding: str) -> Iterator[Iterable[str]]:
     """Lines between blank ones or, if every line is two tab-separated sentences, those pairs."""
 
+    options = ReadOptions(encoding=encoding)
+
     def lines() -> Iterator[str]:
-        return (record.text.strip() for record in read_texts(path, ReadOptions(encoding=encoding)))
+        if path.suffix.lower() == ".tsv":  # these are pairs, with no header
+            return (line.strip() for _, line in open_source(path, options).plain_lines())
+        return (record.text.strip() for record in read_texts(path, options))
 
     if all(line.count("\t") == 1 for line in lines() if line):
         return (line.split("\t") for line in lines() if line)
@@ -30,10 +35,8 @@ def read_documents(path: Path, encoding: str) -> Iterator[Iterable[str]]:
 
 
 def word_segmenter() -> Segment:
-    try:
+    with needing_packages():
         import rjieba
-    except ImportError:
-        raise UserError("train.whole_words needs a segmenter: pip install rjieba") from None
     return rjieba.tokenize
 
 

@@ -36,7 +36,7 @@ def locate(source: Source, corpus_name: str) -> Any:
 def locate_file(source: Source, corpus_name: str) -> Path:
     path = locate(source, corpus_name)
     if not isinstance(path, str | Path):
-        raise UserError("unlabelled text must be a file of lines, not a dataset")
+        raise UserError("unlabelled text must be a file, not a dataset or records")
     return Path(path).expanduser()
 
 

@@ -242,7 +242,7 @@ class Tagging(Task[Paragraph]):
 
 
 def _score(decoder: Decoder, examples: list[Example]) -> Metrics:
-    def predict(texts: Iterable[str]) -> list[list[Entity]]:
+    def predict(texts: Iterable[str]) -> Sequence[list[Entity]]:
         return Tagger(decoder, Path()).predict(texts)
 
     return score(examples, map_shared(predict, [example.text for example in examples]))
