@@ -55,6 +55,8 @@ def test_a_dictionary(path):
 def test_a_sheet_is_asked_for_if_several_could_be_meant(path):
     save_workbook(path, 空=[], 说明=[["请勿外传"]], 一月=[["text"], ["沪"]])
     assert texts(path) == ["沪"]
+    save_workbook(path, 说明=[["请勿外传"]], 一月=[["sku", "品名"], [1, "沪"]])
+    assert texts(path) == ["沪"]
     save_workbook(path, 一月=[["text"], ["沪"]], 二月=[["text"], ["京"]])
     with pytest.raises(UserError, match="'一月', '二月' with --sheet"):
         texts(path)

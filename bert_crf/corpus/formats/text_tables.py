@@ -79,7 +79,7 @@ def _with_only_column_of_words(table: Table, source: Source) -> tuple[Table, int
     candidates = _columns_of_words(_sample(table, source)) if len(table.columns) > 1 else [0]
     if len(candidates) != 1 or candidates[0] >= len(table.columns):
         listed = [name for index, name in enumerate(table.columns) if index in candidates]
-        problem = "the text could be any of"
+        problem = "the text could be any of" if listed else "found no words in the columns"
         raise ask_for_text(problem, listed or table.columns, source, table.header_line)
     name = table.columns[candidates[0]]
     logger.info("%s: tagging the column headed %s.", source.name, shown(name))

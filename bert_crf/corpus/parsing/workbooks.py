@@ -15,6 +15,7 @@ from bert_crf.corpus.parsing import names
 
 SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 HEADER_WITHIN = 20  # rows
+NOTE_ROWS = 10  # beside a table, a sheet with one column so short is a note about it
 LARGEST_EXACT = 10**15  # a spreadsheet keeps fifteen digits of a number
 
 Cell = str | int | float | datetime.date | datetime.time | datetime.timedelta  # empty is ""
@@ -54,6 +55,8 @@ def _only_sheet(workbook: CalamineWorkbook, name: str, text_column: str | None) 
         return filled[0]
     wanted = (text_column,) if text_column else names.TEXT
     with_texts = [sheet for sheet in filled if _has_column(sheet, wanted)]
+    if not with_texts and not text_column:
+        with_texts = [sheet for sheet in filled if sheet.width > 1 or sheet.height > NOTE_ROWS]
     if len(with_texts) != 1:
         raise _ask_for_sheet(f"{name}: several sheets have data", [sheet.name for sheet in filled])
     logger.warning("%s: only the sheet %r is read.", name, with_texts[0].name)
