@@ -55,7 +55,7 @@ def _only_sheet(workbook: CalamineWorkbook, name: str, text_column: str | None) 
         return filled[0]
     wanted = (text_column,) if text_column else names.TEXT
     with_texts = [sheet for sheet in filled if _has_column(sheet, wanted)]
-    if not with_texts and not text_column:
+    if not with_texts:
         with_texts = [sheet for sheet in filled if sheet.width > 1 or sheet.height > NOTE_ROWS]
     if len(with_texts) != 1:
         raise _ask_for_sheet(f"{name}: several sheets have data", [sheet.name for sheet in filled])
