@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 T = TypeVar("T")
 
@@ -14,6 +14,11 @@ QUIET_SECONDS = 3.0  # shorter work shows nothing
 LOG_SECONDS = 15.0
 
 logger = logging.getLogger(__name__)
+
+
+class _Moment(NamedTuple):
+    seconds: float
+    share: float  # of the work that is done
 
 
 def with_progress(
@@ -24,20 +29,23 @@ def with_progress(
     ``share_done`` gets the number of items so far and the last one. It may give None.
     """
     started, count = time.monotonic(), 0
+    first = None  # the pace is taken from here on, since the first chunk waited for the reading
     with _live_line() if sys.stderr.isatty() else _log_lines() as show:
-        for chunk in chunks:
+        for chunk in filter(None, chunks):
             yield chunk
             count += len(chunk)
-            seconds = time.monotonic() - started
-            if chunk and seconds >= QUIET_SECONDS:
-                show(_status(count, share_done(count, chunk[-1]), seconds))
+            now = _Moment(time.monotonic(), share_done(count, chunk[-1]) or 0)
+            if first is None:
+                first = now
+            elif now.seconds - started >= QUIET_SECONDS:
+                show(f"{count:,} texts done{_time_left(first, now)}")
 
 
-def _status(count: int, share: float | None, seconds: float) -> str:
-    if not share or share >= 1:
-        return f"{count:,} texts done"
-    left = timedelta(seconds=round(seconds * (1 - share) / share))
-    return f"{count:,} texts done, {share:.0%}, {left} left"
+def _time_left(first: _Moment, now: _Moment) -> str:
+    if not first.share < now.share < 1:
+        return ""
+    pace = (now.seconds - first.seconds) / (now.share - first.share)
+    return f", {now.share:.0%}, {timedelta(seconds=round(pace * (1 - now.share)))} left"
 
 
 @contextmanager
@@ -45,7 +53,8 @@ def _live_line() -> Iterator[Callable[[str], None]]:
     from rich.console import Console
     from rich.live import Live
 
-    line = Live(console=Console(stderr=True), transient=True, redirect_stdout=False)
+    console = Console(stderr=True, highlight=False)
+    line = Live(console=console, transient=True, redirect_stdout=False)
 
     def show(status: str) -> None:
         line.update(status)

@@ -79,6 +79,6 @@ def test_long_work_shows_the_time_left(tag, caplog, monkeypatch):
     monkeypatch.setattr(logging.getLogger("bert_crf"), "handlers", [caplog.handler])
     caplog.set_level(logging.INFO, "bert_crf")
     monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
-    Path("long.txt").write_text((" " * 998 + "\n") * 99)
+    Path("long.txt").write_text((" " * 998 + "\n") * 124)
     tag("long.txt -o out.csv")
-    assert caplog.messages[0].startswith("50 texts done, 50%, 0:00:")
+    assert caplog.messages[0].startswith("100 texts done, 80%, 0:00:")
