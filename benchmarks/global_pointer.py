@@ -13,17 +13,17 @@ from torch import Tensor, nn
 
 from bert_crf.core.attention import encode
 from bert_crf.core.batches import Batch
-from bert_crf.core.chains import Chains
 from bert_crf.core.packing import cut_windows
 from bert_crf.core.spans import Example, Span
-from bert_crf.corpus.overlaps import Overlaps
+from bert_crf.corpus.overlaps import Groups, Overlaps
 from bert_crf.evaluation.scores import score
 from bert_crf.machine.layouts import place_without_padding
 from bert_crf.training.config.keys import TrainConfig
 from bert_crf.training.data.splits import read_splits
 from bert_crf.training.engine.run import run
 from bert_crf.training.engine.task import Metrics
-from bert_crf.training.tasks import tagging
+from bert_crf.training.tasks import preparing, tagging
+from bert_crf.training.tasks.preparing import TaggingData
 
 HEAD_SIZE = 64
 
@@ -32,16 +32,16 @@ def train_global_pointer(config: TrainConfig) -> Metrics:
     return run(config, _prepare, GlobalPointer)
 
 
-def _prepare(config: TrainConfig) -> tagging.TaggingData:
-    def every_span(overlaps: Overlaps) -> Chains:
+def _prepare(config: TrainConfig) -> TaggingData:
+    def every_span(overlaps: Overlaps) -> Groups:
         """Here chains only carry the labels. Two for each type hold all that these corpora have."""
-        return Chains([[name] for name in 2 * sorted(overlaps.entities)])
+        return [[name] for name in 2 * sorted(overlaps.entities)]
 
-    return tagging.encode(config, read_splits(config.data, config.seed, every_span))
+    return preparing.encode(config, read_splits(config.data, config.seed, every_span))
 
 
 class GlobalPointer(tagging.Tagging):
-    def __init__(self, config: TrainConfig, data: tagging.TaggingData) -> None:
+    def __init__(self, config: TrainConfig, data: TaggingData) -> None:
         super().__init__(config, data)
         self.types = data.chains.types
         for unused in (self.model.classifier, self.model.crf, self.model.more_crfs):

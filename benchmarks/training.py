@@ -20,7 +20,8 @@ from bert_crf.training.engine.accelerating import make_accelerator
 from bert_crf.training.engine.recipe import plan
 from bert_crf.training.engine.stepper import Stepper
 from bert_crf.training.engine.task import Task
-from bert_crf.training.tasks.tagging import Tagging, prepare
+from bert_crf.training.tasks.preparing import prepare
+from bert_crf.training.tasks.tagging import Tagging
 
 STEP_TOKENS = 2048
 STEPS, WARM_UP = 3 * SCALE, 3

@@ -143,7 +143,7 @@ class Tagger:
 
     def check_length(self, characters: int) -> None:
         """Raise ``UserError`` if this model cannot take a text so long."""
-        self.decoder._check_length(characters)
+        self.decoder.check_length(characters)
 
     def chunks(self, items: Iterable[T], text_of: Callable[[T], str]) -> Iterator[list[T]]:
         """Consecutive items, in amounts that suit this model's device."""

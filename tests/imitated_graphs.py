@@ -47,12 +47,17 @@ def capturing(graph, **_):
         yield
 
 
+class Device(nullcontext):
+    """A class, because PyTorch asks what is an instance of ``torch.cuda.device``."""
+
+
 def install(patch):
     patch.setattr(layouts, "wants_fixed_rows", lambda _: True)
     patch.setattr(torch.cuda.graphs, "graph_pool_handle", Mock())
     patch.setattr(torch.cuda, "CUDAGraph", Graph)
     patch.setattr(torch.cuda, "graph", capturing)
     patch.setattr(torch.cuda, "stream", lambda _: nullcontext())
+    patch.setattr(torch.cuda, "device", Device)
     patch.setattr(torch.cuda, "current_device", lambda: 0)
     patch.setattr(torch.cuda, "default_generators", [Mock()])
     patch.setattr(Graph, "replays", 0)

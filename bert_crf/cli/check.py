@@ -59,7 +59,7 @@ def _lines(report: Report) -> Iterator[str]:
         )
         yield from (f"  {count:>9,}  {label}" for label, count in split.types.most_common())
         yield ""
-    if report.chains.is_nested:
+    if report.chain_lines():
         yield from [*report.chain_lines(), ""]
     sections = {"Repairs": report.repairs, "Warnings": report.warnings, "Remarks": report.remarks}
     for title, notes in sections.items():

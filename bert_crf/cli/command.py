@@ -1,5 +1,7 @@
 """What holds for every command: no option is dropped, and no input is overwritten."""
 
+import os
+import sys
 from collections import Counter
 from typing import Any
 
@@ -22,4 +24,9 @@ class Command(TyperCommand):
 
     def invoke(self, ctx: Any) -> Any:
         with needing_packages(), guarding(ctx.params.get("output") or ctx.params.get("report")):
-            return super().invoke(ctx)
+            result = super().invoke(ctx)
+        if "RANK" in os.environ and "torch" in sys.modules:
+            from bert_crf.machine.processes import leave_processes
+
+            leave_processes()
+        return result

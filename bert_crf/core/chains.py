@@ -3,13 +3,13 @@
 A flat model has one chain. The chains' tags lie side by side in the emissions.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
 
 from .arrays import Bools, Ints
-from .spans import UNKNOWN, Span
+from .spans import Span
 from .tags import OUTSIDE, TagSet
 
 
@@ -28,39 +28,10 @@ class Chains:
             self.tag_count += len(tag_set)
         self.is_edge: Bools = np.concatenate([own.opens | own.closes for own in self.tag_sets])
         self._type_numbers = [[self.types.index(name) for name in group] for group in groups]
-        self._chains_of: dict[str, list[int]] = {}
-        for chain, group in enumerate(groups):
-            for name in group:
-                self._chains_of.setdefault(name, []).append(chain)
 
     @classmethod
     def of_config(cls, config: Mapping[str, Any]) -> Self:
         return cls(config.get("chains") or [config["types"]])
-
-    def first_chain_of(self, name: str) -> int:
-        return self._chains_of[name][0]
-
-    def assign(self, spans: Iterable[Span]) -> list[list[Span]]:
-        """Each chain's spans. Longest first, a span takes its type's first chain that has room.
-
-        One that finds no room is left out. Unknown stretches are on every chain.
-        """
-        ranked = sorted(
-            set(spans), key=lambda span: (span.start - span.end, span.start, span.label)
-        )
-        size = max((span.end for span in ranked), default=0)
-        taken = [bytearray(size) for _ in self.groups]
-        assigned: list[list[Span]] = [[] for _ in self.groups]
-        for span in ranked:
-            if span.label == UNKNOWN:
-                for own in assigned:
-                    own.append(span)
-            for chain in self._chains_of.get(span.label, ()):
-                if taken[chain].find(1, span.start, span.end) < 0:
-                    taken[chain][span.start : span.end] = b"\1" * (span.end - span.start)
-                    assigned[chain].append(span)
-                    break
-        return assigned
 
     def encode(
         self, assigned: Sequence[Sequence[Span]], length: int, elsewhere: int = OUTSIDE

@@ -95,7 +95,7 @@ class Decoder:
 
     def _start(self, texts: Sequence[str]) -> Callable[[], Chunk]:
         encoder = self.text_encoder
-        self._check_length(max(map(len, texts), default=0))
+        self.check_length(max(map(len, texts), default=0))
         tokens, lengths = encoder.encode_together(texts)
         windows = cut_windows(tokens.ids, lengths, self.window, encoder.cls_id, encoder.sep_id)
         if not len(tokens):
@@ -114,7 +114,8 @@ class Decoder:
 
         return wait
 
-    def _check_length(self, characters: int) -> None:
+    def check_length(self, characters: int) -> None:
+        """Refuses a text whose scores would take too much memory."""
         limit = MAX_TEXT_SCORES // self.chains.tag_count
         if characters > limit:
             raise UserError(
@@ -143,9 +144,10 @@ class Decoder:
     @cached_property
     def _labels_to_pin(self) -> list[set[str]]:
         """A type is pinned on its first chain, and "no entity" on all."""
-        labels = [{"O"} for _ in self.chains.groups]
-        for name in self.chains.types:
-            labels[self.chains.first_chain_of(name)].add(name)
+        labels, earlier = [], set[str]()
+        for group in self.chains.groups:
+            labels.append({"O", *group} - earlier)
+            earlier.update(group)
         return labels
 
     def _lattices(self, chunk: Chunk) -> Iterator[Lattice]:

@@ -1,7 +1,7 @@
 """Labelled stretches of text. Offsets count code points, and ends are exclusive."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -22,7 +22,10 @@ class Span:
 
 @dataclass(frozen=True, slots=True)
 class Entity(Span):
-    """A predicted span. ``score`` is the probability of exactly this span with this label."""
+    """A predicted span. ``score`` is the probability of exactly this span with this label.
+
+    In ``小周在杭州``, ``Entity(start=3, end=5, label="LOC", text="杭州", score=0.99)``.
+    """
 
     text: str
     score: float
@@ -46,17 +49,28 @@ class Example:
 
 
 def without_overlaps(spans: Iterable[Span]) -> list[Span]:
-    """Keep the longer of two overlapping spans, or the earlier of two equally long ones.
-
-    Unknown stretches compete with nothing, and are all kept.
-    """
-    ranked = sorted(spans, key=lambda span: (span.start - span.end, span.start, span.label))
-    taken = bytearray(max((span.end for span in ranked), default=0))
-    kept = []
-    for span in ranked:
-        if span.label == UNKNOWN:
-            kept.append(span)
-        elif taken.find(1, span.start, span.end) < 0:
-            taken[span.start : span.end] = b"\1" * (span.end - span.start)
-            kept.append(span)
+    """Keep the longer of two overlapping spans, or the earlier of two equally long ones."""
+    spans = list(spans)
+    (kept,) = assign_to_chains(spans, [{span.label for span in spans}])
     return sorted(kept, key=lambda span: span.start)
+
+
+def assign_to_chains(spans: Iterable[Span], groups: Sequence[Container[str]]) -> list[list[Span]]:
+    """Each chain's disjoint spans, given each chain's types.
+
+    Longest first, a span takes the first of its type's chains that has room, or is left out.
+    Unknown stretches compete with nothing, and are on every chain.
+    """
+    ranked = sorted(set(spans), key=lambda span: (span.start - span.end, span.start, span.label))
+    size = max((span.end for span in ranked), default=0)
+    taken = [bytearray(size) for _ in groups]
+    assigned: list[list[Span]] = [[] for _ in groups]
+    for span in ranked:
+        for chain, group in enumerate(groups):
+            if span.label == UNKNOWN:
+                assigned[chain].append(span)
+            elif span.label in group and taken[chain].find(1, span.start, span.end) < 0:
+                taken[chain][span.start : span.end] = b"\1" * (span.end - span.start)
+                assigned[chain].append(span)
+                break
+    return assigned

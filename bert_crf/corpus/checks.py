@@ -5,10 +5,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
-from bert_crf.core.chains import Chains
 from bert_crf.core.spans import UNKNOWN, Example
 from bert_crf.corpus.notes import Notes
-from bert_crf.corpus.overlaps import Overlaps
+from bert_crf.corpus.overlaps import Groups, Overlaps
 from bert_crf.corpus.parsing.source import shown
 
 RARE_TYPE = 10  # fewer entities than this
@@ -53,13 +52,13 @@ class Report:
     repairs: Notes  # what reading changed or skipped
     warnings: Notes  # what is likely to spoil training or its scores
     remarks: Notes  # what is worth a look, but is common in sound corpora
-    chains: Chains  # for the first split's types
+    chains: Groups  # for the first split's types
 
     def chain_lines(self) -> list[str]:
-        if not self.chains.is_nested:
+        if len(self.chains) < 2:
             return []
-        lines = [f"Entities overlap, so the model has {len(self.chains.groups)} chains:"]
-        for number, group in enumerate(self.chains.groups, 1):
+        lines = [f"Entities overlap, so the model has {len(self.chains)} chains:"]
+        for number, group in enumerate(self.chains, 1):
             lines.append(f"  {number}: {', '.join(group)}")
         return lines
 
@@ -73,10 +72,10 @@ def check(
     splits: Mapping[str, Iterable[Example]],
     notes: Notes,
     unknown_characters: Callable[[str], Iterable[str]] | None = None,
-    choose_chains: Callable[[Overlaps], Chains] = Overlaps.chains,
+    choose_chains: Callable[[Overlaps], Groups] = Overlaps.chains,
 ) -> Report:
     """Read each split once. The first is taken to be the training split."""
-    report = Report({}, notes, Notes(), Notes(), Chains([[]]))
+    report = Report({}, notes, Notes(), Notes(), [])
     checker = _Checker(report, unknown_characters or (lambda _: ()))
     for name, examples in splits.items():
         checker.add_split(name, examples)
@@ -157,7 +156,7 @@ class _Checker:
                 self.report.warnings.add("equal texts that are labelled differently", place)
         self.seen[name].setdefault(key, (labels, example.place))
 
-    def report_overlaps(self, chains: Chains) -> None:
+    def report_overlaps(self, chains: Groups) -> None:
         self.report.chains = chains
         for place in self.overlaps.places_of_unlearnt(chains):
             self.report.warnings.add(

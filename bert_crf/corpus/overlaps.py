@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from bert_crf.core.chains import Chains
-from bert_crf.core.spans import Span
+from bert_crf.core.spans import Span, assign_to_chains
 
 # Overlaps of two types are a scheme, and not slips, from this many and this share of the rarer.
 FEWEST_OVERLAPS, LEAST_SHARE = 8, 0.05
 MOST_CHAINS = 8
 
+Groups = list[list[str]]  # each chain's types
 Cluster = tuple[Span, ...]  # entities that overlap each other, counted from the first one's start
 
 
@@ -36,14 +36,14 @@ class Overlaps:
             cluster.append(span)
         self._add_cluster(cluster, place)
 
-    def one_chain(self) -> Chains:
-        return Chains([sorted(self.entities)])
+    def one_chain(self) -> Groups:
+        return [sorted(self.entities)]
 
-    def chains(self) -> Chains:
+    def chains(self) -> Groups:
         """Commonest first, each type joins the first chain that it does not clash with."""
         commonest_first = sorted(self.entities, key=lambda name: (-self.entities[name], name))
         inside_itself = [name for name in commonest_first if self._clashes(name, name)]
-        groups: list[list[str]] = [[]]
+        groups: Groups = [[]]
         for name in commonest_first + inside_itself:
             if groups[-1] and len(groups) < MOST_CHAINS:
                 groups.append([])
@@ -51,12 +51,12 @@ class Overlaps:
             group = groups[clashes.index(min(clashes))]
             if name not in group:
                 group.append(name)
-        return Chains([sorted(group) for group in groups if group] or [[]])
+        return [sorted(group) for group in groups if group]
 
-    def places_of_unlearnt(self, chains: Chains) -> Iterator[str]:
+    def places_of_unlearnt(self, chains: Groups) -> Iterator[str]:
         """A place for each entity that no chain has room for."""
         for cluster, count in self._clusters.items():
-            kept = sum(len(spans) for spans in chains.assign(cluster))
+            kept = sum(len(spans) for spans in assign_to_chains(cluster, chains))
             for _ in range(count * (len(cluster) - kept)):
                 yield self._first_places[cluster]
 

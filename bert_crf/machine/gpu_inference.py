@@ -20,6 +20,10 @@ from bert_crf.machine.layouts import WIDTH_STEP
 
 logger = logging.getLogger(__name__)
 
+# A recording has one set of inputs, the choice of attention kernels holds for the whole process,
+# and Apple's GPUs abort when two threads use them.
+one_thread_at_a_time = threading.Lock()
+
 
 class QueuedRows:
     """Queues all the windows as full rows, and returns without waiting for any of them.
@@ -32,11 +36,10 @@ class QueuedRows:
         self.model, self.device = model, model.device
         self.width = WIDTH_STEP * math.ceil((model.config.window + 2) / WIDTH_STEP)
         self.rows_at_once = max(1, call_tokens // self.width)
-        self._lock = threading.Lock()  # a recording has one set of inputs and outputs
         self._one_row = self._record() if records else None
 
     def __call__(self, windows: Windows) -> Callable[[], Floats]:
-        with self._lock, torch.no_grad(), attention_for_any_shape():
+        with one_thread_at_a_time, torch.inference_mode(), attention_for_any_shape():
             emissions = self._queue(windows)
             on_host = emissions.to("cpu", non_blocking=True)  # into pinned memory
             wait_for_copy = _marker(self.device)
@@ -67,7 +70,7 @@ class QueuedRows:
     def _record(self) -> Recording | None:
         example, check = self._made_up_row(np.array([3])), self._made_up_row(np.array([5, 4]))
         try:
-            with torch.no_grad(), attention_for_any_shape():
+            with one_thread_at_a_time, torch.no_grad(), attention_for_any_shape():
                 return record(self.model, example, check)
         except RecordingError as error:
             logger.warning("Single sentences are tagged without a CUDA graph (%s).", error)

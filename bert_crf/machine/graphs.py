@@ -57,7 +57,7 @@ class _OnTensors(nn.Module):
 def record(module: nn.Module, example: Batch, check: Batch) -> Recording:
     """Records ``module`` on ``example``, and compares the two on ``check``, gradients included."""
     try:
-        with _own_cuda_state():
+        with _own_cuda_state(example["input_ids"].device):
             _outcome(module, example)  # the first call may wait for the device, to set itself up
             with _refusing_to_wait():
                 expected = _outcome(module, check)
@@ -103,14 +103,19 @@ def _refusing_to_wait() -> Iterator[None]:
 
 
 @contextmanager
-def _own_cuda_state() -> Iterator[None]:
-    """A capture that fails leaves its stream current, and the generator expecting a capture."""
-    stream = torch.cuda.current_stream()
-    generator = torch.cuda.default_generators[torch.cuda.current_device()]
-    unspoilt = generator.clone_state()
-    try:
-        yield
-    except Exception:
-        torch.cuda.set_stream(stream)
-        generator.graphsafe_set_state(unspoilt)
-        raise
+def _own_cuda_state(device: torch.device) -> Iterator[None]:
+    """Makes ``device`` current, and undoes what a failed capture leaves behind.
+
+    That is its own stream as the current one, and a generator that expects a capture.
+    """
+    with torch.cuda.device(device):
+        torch.cuda.graph.default_capture_stream = None  # it may be another device's
+        stream = torch.cuda.current_stream()
+        generator = torch.cuda.default_generators[torch.cuda.current_device()]
+        unspoilt = generator.clone_state()
+        try:
+            yield
+        except Exception:
+            torch.cuda.set_stream(stream)
+            generator.graphsafe_set_state(unspoilt)
+            raise

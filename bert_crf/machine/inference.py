@@ -14,7 +14,7 @@ from bert_crf.core.model import BertCrfModel
 from bert_crf.core.packing import Windows
 from bert_crf.core.tokens import TextEncoder
 from bert_crf.machine import layouts
-from bert_crf.machine.gpu_inference import QueuedRows
+from bert_crf.machine.gpu_inference import QueuedRows, one_thread_at_a_time
 from bert_crf.machine.hardware import choose_dtype, has_native_bfloat16
 from bert_crf.machine.kernels import attention_for_any_shape, prepack
 from bert_crf.machine.precision import Precision
@@ -70,7 +70,7 @@ def freeze_for_tagging(model: BertCrfModel, precision: Precision) -> None:
 
 def _on_any_shape(emit: Emit) -> Emit:
     def start(windows: Windows) -> Callable[[], Floats]:
-        with attention_for_any_shape():
+        with one_thread_at_a_time, attention_for_any_shape():
             emissions = emit(windows)()
         return lambda: emissions
 

@@ -32,11 +32,13 @@ def join_processes() -> PartialState:
         return PartialState(cpu=is_on_cpu)
     lacks_nccl = torch.cuda.is_available() and not torch.distributed.is_nccl_available()  # Windows
     state = PartialState(cpu=is_on_cpu, timeout=PATIENCE, backend="gloo" if lacks_nccl else None)
-    atexit.register(_leave_processes)
+    # After one process's failure, leaving NCCL would wait for the others, who wait for it.
+    if state.backend != "nccl":
+        atexit.register(leave_processes)
     return state
 
 
-def _leave_processes() -> None:
+def leave_processes() -> None:
     """Stops the group's threads, one of which could otherwise abort the exiting interpreter."""
     gc.collect()  # a finished run's DDP wrapper would keep the group alive
     if torch.distributed.is_initialized():

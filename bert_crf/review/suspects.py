@@ -9,7 +9,7 @@ from bert_crf.core.arrays import Floats
 from bert_crf.core.chains import Chains
 from bert_crf.core.decoder import Decoder
 from bert_crf.core.scored import Scored
-from bert_crf.core.spans import UNKNOWN, Example, Span
+from bert_crf.core.spans import UNKNOWN, Example, Span, assign_to_chains
 from bert_crf.corpus import Record
 from bert_crf.evaluation.scores import bare, judged
 from bert_crf.review.fields import with_findings
@@ -62,7 +62,7 @@ def find_suspects(decoder: Decoder, examples: Sequence[Example]) -> Iterator[Sus
 def _as_the_model_sees(example: Example, chains: Chains) -> list[list[Span]]:
     """Each chain's spans, as in training. Those of types that the model lacks are unknown."""
     spans = (s if s.label in chains.types else replace(s, label=UNKNOWN) for s in example.spans)
-    return chains.assign(spans)
+    return assign_to_chains(spans, chains.groups)
 
 
 def _log_partition(decoder: Decoder, scored: Sequence[Scored]) -> Floats:

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bert_crf.core.chains import Chains
-from bert_crf.core.spans import Example, Span, without_overlaps
+from bert_crf.core.spans import Example, Span, assign_to_chains
 from bert_crf.corpus import Notes, check
 
 spans = st.lists(
@@ -13,7 +13,7 @@ spans = st.lists(
         lambda start, length, label: Span(start, start + length, label),
         st.integers(0, 10),
         st.integers(1, 5),
-        st.sampled_from("ABC?"),
+        st.sampled_from("ABC"),
     )
 )
 
@@ -46,22 +46,16 @@ APART, INSIDE = [(0, 2, "A"), (3, 5, "B")], [(0, 5, "A"), (1, 3, "B")]
 )
 def test_only_a_scheme_gets_more_chains(counted, groups, unlearnt):
     report = report_on(*counted)
-    assert report.chains.groups == groups
+    assert report.chains == groups
     losses = [n for kind, n in report.warnings.counts.items() if kind.startswith("overlapping")]
     assert sum(losses) == unlearnt
     assert (f"  2: {', '.join(groups[-1])}" in report.summary()) == (len(groups) == 2)
 
 
 @given(spans)
-def test_one_chain_keeps_the_longer_of_two_spans(spans):
-    (assigned,) = Chains([["A", "B", "C"]]).assign(spans)
-    assert set(assigned) == set(without_overlaps(spans))
-
-
-@given(spans)
 def test_assigned_spans_survive_as_tags(spans):
     chains = Chains([["A", "B"], ["A", "C"]])
-    assigned = chains.assign(span for span in spans if span.label != "?")
+    assigned = assign_to_chains(spans, chains.groups)
     assert not set(assigned[0]) & set(assigned[1])
     for tag_set, tags, own in zip(
         chains.tag_sets, chains.encode(assigned, 15).T, assigned, strict=True

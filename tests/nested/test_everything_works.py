@@ -14,11 +14,14 @@ from typer.testing import CliRunner
 
 from bert_crf import Tagger, train
 from bert_crf.cli.app import app
+from bert_crf.core.chains import Chains
 from bert_crf.core.pipeline import EntityModel
 from bert_crf.onnx.export import export
 from bert_crf.server.app import make_app
 from bert_crf.server.guard import Access
+from bert_crf.training.config.keys import TaggerModel
 from bert_crf.training.tasks.distilling import distill
+from bert_crf.training.tasks.start import starting_model
 from tests import imitated_graphs, toy
 from tests.training.test_processes import on_two_ranks
 
@@ -182,3 +185,9 @@ def test_two_ranks_learn_the_same_weights(settings, tmp_path):
         train({"output_dir": tmp_path / "one"}, *words)
     weights = (load_file(tmp_path / name / "model.safetensors") for name in ("one", "two"))
     torch.testing.assert_close(*weights, atol=1e-4, rtol=0)
+
+
+def test_fine_tuning_keeps_outer_and_inner_apart_when_the_chains_shift(model):
+    parent = load_file(model / "model.safetensors")["classifier.weight"]
+    child = starting_model(TaggerModel(encoder=str(model)), Chains([["ORG"], ["ORG"]]))
+    assert torch.equal(child.classifier.weight, parent[9:])  # after the chain of LOC and PER

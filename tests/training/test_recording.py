@@ -151,3 +151,10 @@ def test_a_recording_refuses_to_read_weights_that_have_moved(tiny_model):
     model.classifier.weight.data = model.classifier.weight.data.clone()
     with pytest.raises(RuntimeError, match="a weight has moved"):
         decoder.predict(["小周"])
+
+
+def test_a_tagger_opened_in_inference_mode_works_outside_it(tiny_model):
+    with torch.inference_mode():
+        tagger = Tagger.from_pretrained(tiny_model, precision="float32")
+    assert [entity.text for entity in tagger.predict("小周在杭州")] == ["小周", "杭州"]
+    assert Graph.replays == 2  # the proof, and this text

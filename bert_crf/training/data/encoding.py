@@ -8,7 +8,7 @@ import numpy as np
 
 from bert_crf.core.arrays import Bools, Ints
 from bert_crf.core.chains import Chains
-from bert_crf.core.spans import UNKNOWN, Example, Span
+from bert_crf.core.spans import UNKNOWN, Example, Span, assign_to_chains
 from bert_crf.core.tags import ANY_TAG
 from bert_crf.core.tokens import TextEncoder, Tokens
 from bert_crf.training.data.cache import batched
@@ -28,7 +28,7 @@ def encode_examples(
         for example, tokens in zip(batch, encoded, strict=True):
             covered = [tokens.covering(span) for span in example.spans]
             widened += _count_widened(example.spans, covered, tokens)
-            tags = chains.encode(chains.assign(covered), len(tokens))
+            tags = chains.encode(assign_to_chains(covered, chains.groups), len(tokens))
             labelled = chains.labelled_among(example.types).tolist()
             for piece in _pieces(example.text, tokens, _may_cut_after(tags, chains), window):
                 ids, own_tags = tokens.ids[piece].astype(np.int32), tags[piece].astype(np.int16)

@@ -9,7 +9,7 @@ from bert_crf.core.chains import Chains
 from bert_crf.core.errors import UserError
 from bert_crf.core.spans import MAX_TYPES, UNKNOWN, Example
 from bert_crf.corpus import Notes, UnlabelledError, check
-from bert_crf.corpus.overlaps import Overlaps
+from bert_crf.corpus.overlaps import Groups, Overlaps
 from bert_crf.training.config.keys import LabelledData
 from bert_crf.training.data.holding_out import RULE_KEY, SENTENCES, HeldOut, hold_out
 from bert_crf.training.data.sentences import cut_into_sentences
@@ -43,7 +43,7 @@ class Splits:
 
 
 def read_splits(
-    config: LabelledData, seed: int, choose_chains: Callable[[Overlaps], Chains] = Overlaps.chains
+    config: LabelledData, seed: int, choose_chains: Callable[[Overlaps], Groups] = Overlaps.chains
 ) -> Splits:
     notes = Notes()
     dev = list(read_sources(config, config.dev, notes))
@@ -58,8 +58,9 @@ def read_splits(
     _check_types(survey)
 
     digests = {"data.train": survey.content, "data.test": digest(map(content_of, test))}
-    if report.chains.is_nested:
-        digests["model.nested"] = f"chains {report.chains.groups}"
+    chains = Chains(report.chains)
+    if chains.is_nested:
+        digests["model.nested"] = f"chains {chains.groups}"
     held_out = HeldOut([])
     if dev:
         digests["data.dev"] = digest(map(content_of, dev))
@@ -72,7 +73,7 @@ def read_splits(
         digests[RULE_KEY] = held_out.rule
     _check_dev_and_test(dev, test, survey)
     texts = frozenset(example.text for example in held_out.examples)
-    return Splits(config, dev, test, texts, report.chains, is_chinese(survey.texts()), digests)
+    return Splits(config, dev, test, texts, chains, is_chinese(survey.texts()), digests)
 
 
 def is_chinese(texts: Iterable[str]) -> bool:

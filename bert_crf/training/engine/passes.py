@@ -1,5 +1,6 @@
 """The device's half of a step: the loss and its gradients, recorded where a GPU allows it."""
 
+import gc
 import logging
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -69,6 +70,7 @@ class Passes:
 
 def _recorded(loss: TaskLoss, feed: Feed) -> nn.Module | None:
     """The recording, if it proves right in every process."""
+    gc.collect()  # an earlier run's graph would spoil this capture, if it were freed during it
     recording, failures = None, []
     try:
         recording = record(loss, feed.example(0), feed.example(1))

@@ -13,7 +13,7 @@ from bert_crf.core.errors import UserError
 from bert_crf.core.model import BertCrfModel
 from bert_crf.core.spans import UNKNOWN, Example, Span
 from bert_crf.corpus import ReadOptions, read_texts
-from bert_crf.corpus.overlaps import Overlaps
+from bert_crf.corpus.overlaps import Groups, Overlaps
 from bert_crf.machine.inference import freeze_for_tagging
 from bert_crf.store.folders import model_folder, read_tagger_config
 from bert_crf.store.loading import load_model
@@ -21,7 +21,8 @@ from bert_crf.training.config.keys import DistillConfig, TaggerModel, TrainConfi
 from bert_crf.training.config.settings import ConfigLike, load_config
 from bert_crf.training.data.splits import Splits, digest, locate_file, read_splits
 from bert_crf.training.engine.task import Metrics
-from bert_crf.training.tasks.tagging import Tagging, TaggingData, encode, run_and_push
+from bert_crf.training.tasks.preparing import TaggingData, encode
+from bert_crf.training.tasks.tagging import Tagging, run_and_push
 
 TEACHER_FILES = ("config.json", "model.safetensors")
 EMISSION_WEIGHT = 0.3
@@ -34,10 +35,10 @@ def distill(config: ConfigLike = None, *overrides: str) -> Metrics:
 def prepare(config: DistillConfig) -> TaggingData:
     chains = Chains.of_config(read_tagger_config(model_folder(config.teacher, TEACHER_FILES)))
 
-    def as_the_teacher(overlaps: Overlaps) -> Chains:
+    def as_the_teacher(overlaps: Overlaps) -> Groups:
         if extra := overlaps.entities.keys() - chains.types:
             raise UserError(f"data.train has the type {min(extra)}, which the teacher lacks")
-        return chains
+        return chains.groups
 
     splits = read_splits(config.data, config.seed, as_the_teacher)
     content = digest(example.text for example in _unlabelled(config, splits))

@@ -41,10 +41,16 @@ def inherit_head(model: BertCrfModel, parent: BertCrfModel) -> None:
 def _least_alike_first(groups: list[list[str]], parents: list[list[str]], chain: int) -> list[int]:
     """The parent's chains, so that the one most like ``chain`` has the last word on ``O``."""
 
-    def likeness(index: int) -> tuple[int, bool, int]:
-        return len({*groups[chain]} & {*parents[index]}), index == chain, -index
+    def likeness(index: int) -> tuple[int, int]:
+        return len(_roles(groups, chain) & _roles(parents, index)), -index
 
     return sorted(range(len(parents)), key=likeness)
+
+
+def _roles(groups: list[list[str]], chain: int) -> set[tuple[str, bool]]:
+    """A chain's types, each with whether it holds the inner entities of that type."""
+    earlier = set().union(*groups[:chain])
+    return {(name, name in earlier) for name in groups[chain]}
 
 
 def _shared_tags(new: ConstrainedCRF, old: ConstrainedCRF) -> tuple[torch.Tensor, torch.Tensor]:

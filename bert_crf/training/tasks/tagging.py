@@ -2,54 +2,38 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from copy import deepcopy
-from dataclasses import dataclass, replace
-from itertools import chain
 from pathlib import Path
 from typing import Self, TypeVar
 
 import numpy as np
 import torch
 from accelerate import PartialState
-from rich.console import Console
 from torch import Tensor, nn
 
 from bert_crf.core import attention
 from bert_crf.core.attention import is_packed, max_tokens
 from bert_crf.core.batches import Batch
-from bert_crf.core.chains import Chains
 from bert_crf.core.decoder import Decoder
 from bert_crf.core.packing import cut_windows
-from bert_crf.core.spans import Entity, Example
-from bert_crf.core.tokens import TextEncoder
-from bert_crf.corpus.overlaps import Overlaps
-from bert_crf.evaluation.calibration import fit_temperature
-from bert_crf.evaluation.scores import score
-from bert_crf.evaluation.tables import score_table
 from bert_crf.hub.card import write_card
 from bert_crf.hub.pushing import check_access, push
 from bert_crf.machine.hardware import choose_dtype
 from bert_crf.machine.inference import make_decoder
 from bert_crf.machine.layouts import Layout
-from bert_crf.machine.processes import map_shared
 from bert_crf.store.loading import quiet_transformers
-from bert_crf.tagger import Tagger
 from bert_crf.training.config.keys import TrainConfig
 from bert_crf.training.config.settings import ConfigLike, load_config
-from bert_crf.training.data.cache import cached
-from bert_crf.training.data.encoding import encode_examples
 from bert_crf.training.data.items import Items
 from bert_crf.training.data.paragraphs import SPECIAL_TOKENS, Paragraph, allowed_tags, paragraphs_of
-from bert_crf.training.data.splits import Splits, read_splits
 from bert_crf.training.engine.run import run
 from bert_crf.training.engine.task import Metrics, Task
 from bert_crf.training.tasks.freezing import SplitEncoder, StateCache, layers_to_freeze
+from bert_crf.training.tasks.preparing import TaggingData, prepare
+from bert_crf.training.tasks.scoring import calibrate_and_score, score_examples
 from bert_crf.training.tasks.start import (
-    backbone_config,
-    encoder_digest,
     starting_model,
-    text_encoder_for,
 )
 
 logger = logging.getLogger(__name__)
@@ -68,16 +52,6 @@ def train(config: ConfigLike = None, *overrides: str) -> Metrics:
     return run_and_push(load_config(TrainConfig, config, overrides), prepare, Tagging)
 
 
-@dataclass(frozen=True)
-class TaggingData:
-    rows: Path
-    dev: list[Example]
-    test: list[Example]
-    chains: Chains
-    text_encoder: TextEncoder
-    digests: dict[str, str]
-
-
 def run_and_push(
     config: C, prepare: Callable[[C], TaggingData], build: Callable[[C, TaggingData], "Tagging"]
 ) -> Metrics:
@@ -90,27 +64,6 @@ def run_and_push(
     address = push(config.output_dir, hub.repo_id, public=hub.public, endpoint=hub.endpoint)
     logger.info("Pushed the model to %s", address)
     return metrics
-
-
-def prepare(config: TrainConfig) -> TaggingData:
-    choose_chains = Overlaps.chains if config.model.nested else Overlaps.one_chain
-    return encode(config, read_splits(config.data, config.seed, choose_chains))
-
-
-def encode(config: TrainConfig, splits: Splits, more: Iterable[Example] = ()) -> TaggingData:
-    text_encoder = text_encoder_for(config.model, splits.is_chinese)
-    window = max_tokens(backbone_config(config.model))
-    key = (
-        splits.digests,
-        splits.chains.groups,
-        sorted(splits.held_out),
-        text_encoder.tokenizer.to_str(),
-        window,
-    )
-    examples = chain(splits.train(), more)
-    rows = cached(key, encode_examples(examples, text_encoder, splits.chains, window))
-    digests = splits.digests | {"model.encoder": encoder_digest(config.model.encoder)}
-    return TaggingData(rows, splits.dev, splits.test, splits.chains, text_encoder, digests)
 
 
 class Tagging(Task[Paragraph]):
@@ -209,17 +162,11 @@ class Tagging(Task[Paragraph]):
         return not parameter_name.startswith("encoder.")
 
     def evaluate(self, weights: dict[str, Tensor]) -> Metrics:
-        return _score(self._decoder(weights), self.data.dev)
+        return score_examples(self._decoder(weights), self.data.dev)
 
     def conclude(self) -> Metrics:
-        decoder, dev = self._decoder({}), self.data.dev
-        scored = map_shared(decoder.score, [example.text for example in dev])
-        decoder = replace(decoder, temperature=fit_temperature(decoder, dev, scored))
-        self.model.config.crf_temperature = decoder.temperature
-        metrics = {"dev": score(dev, decoder.entities(scored))}
-        if self.data.test:
-            metrics["test"] = _score(decoder, self.data.test)
-        _report(metrics)
+        temperature, metrics = calibrate_and_score(self._decoder({}), self.data.dev, self.data.test)
+        self.model.config.crf_temperature = temperature
         return metrics
 
     def save(self, folder: Path) -> None:
@@ -238,24 +185,4 @@ class Tagging(Task[Paragraph]):
         most_tokens = EVALUATION_TOKENS // schedule.accumulation_steps
         return make_decoder(
             model, self.data.text_encoder, schedule.precision, most_tokens=max(1, most_tokens)
-        )
-
-
-def _score(decoder: Decoder, examples: list[Example]) -> Metrics:
-    def predict(texts: Iterable[str]) -> Sequence[list[Entity]]:
-        return Tagger(decoder, Path()).predict(texts)
-
-    return score(examples, map_shared(predict, [example.text for example in examples]))
-
-
-def _report(metrics: Metrics) -> None:
-    if logger.isEnabledFor(logging.INFO):
-        for split, scores in metrics.items():
-            Console(stderr=True).print(
-                f"\n{split} F1 {100 * scores['f1']:.2f}", score_table(scores)
-            )
-    if not metrics["dev"]["predicted"]:
-        logger.warning(
-            "The model finds no entity in the dev data. It has seen too few entities or too few "
-            "steps: label more sentences, or raise train.epochs or train.max_steps."
         )

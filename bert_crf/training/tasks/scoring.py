@@ -1,0 +1,52 @@
+"""Scoring a tagger during its training, with the texts shared between the processes."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from rich.console import Console
+
+from bert_crf.core.decoder import Decoder
+from bert_crf.core.spans import Entity, Example
+from bert_crf.evaluation.calibration import fit_temperature
+from bert_crf.evaluation.scores import score
+from bert_crf.evaluation.tables import score_table
+from bert_crf.machine.processes import map_shared
+from bert_crf.tagger import Tagger
+from bert_crf.training.engine.task import Metrics
+
+logger = logging.getLogger(__name__)
+
+
+def calibrate_and_score(
+    decoder: Decoder, dev: list[Example], test: list[Example]
+) -> tuple[float, Metrics]:
+    """The temperature that fits the dev data, and the final scores, which are also printed."""
+    scored = map_shared(decoder.score, [example.text for example in dev])
+    decoder = replace(decoder, temperature=fit_temperature(decoder, dev, scored))
+    metrics = {"dev": score(dev, decoder.entities(scored))}
+    if test:
+        metrics["test"] = score_examples(decoder, test)
+    _report(metrics)
+    return decoder.temperature, metrics
+
+
+def score_examples(decoder: Decoder, examples: list[Example]) -> Metrics:
+    def predict(texts: Iterable[str]) -> Sequence[list[Entity]]:
+        return Tagger(decoder, Path()).predict(texts)
+
+    return score(examples, map_shared(predict, [example.text for example in examples]))
+
+
+def _report(metrics: Metrics) -> None:
+    if logger.isEnabledFor(logging.INFO):
+        for split, scores in metrics.items():
+            Console(stderr=True).print(
+                f"\n{split} F1 {100 * scores['f1']:.2f}", score_table(scores)
+            )
+    if not metrics["dev"]["predicted"]:
+        logger.warning(
+            "The model finds no entity in the dev data. It has seen too few entities or too few "
+            "steps: label more sentences, or raise train.epochs or train.max_steps."
+        )
