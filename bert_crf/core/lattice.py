@@ -18,6 +18,8 @@ from .viterbi import best_path
 # three moves of any other, no product that matters can underflow in float64. Trained models give
 # about 15.
 SAFE_SCORE = 80.0
+# A larger product wakes the threads of BLAS, which then spin on the cores that the encoder needs.
+SMALL_PRODUCT = 2**18
 FORWARD, BACKWARD = range(2)
 
 
@@ -173,6 +175,7 @@ class _Products:
 
     def __init__(self, moves: Floats) -> None:
         self.moves = np.exp(moves)
+        self.texts_at_once = max(32, SMALL_PRODUCT // moves[0].size)
         self.ones = np.ones((moves.shape[1], 1))
 
     def emit(self, incoming: Floats, emissions: Floats) -> tuple[Floats, Floats]:
@@ -182,7 +185,11 @@ class _Products:
         return weights, np.log(total)
 
     def move(self, weights: Floats) -> Floats:
-        return weights @ self.moves
+        moved = np.empty_like(weights)
+        for first in range(0, weights.shape[1], self.texts_at_once):
+            some = slice(first, first + self.texts_at_once)
+            np.matmul(weights[:, some], self.moves, out=moved[:, some])
+        return moved
 
     def from_logs(self, scores: Floats) -> Floats:
         return np.exp(scores)
