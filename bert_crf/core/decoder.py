@@ -18,6 +18,7 @@ from .tokens import TextEncoder, Tokens
 
 # Enough text to sort into well-filled rows, and little enough to keep memory flat.
 CHUNK_CHARACTERS = 50_000
+CHUNK_SCORES = 10_000_000  # characters times tags
 
 # Gives the windows to the encoder. The function that it returns waits for the emissions of the
 # texts' tokens, (tokens, tags), so a device can work while the caller does something else.
@@ -49,7 +50,12 @@ class Decoder:
     emit: Emit
     window: int
     temperature: float
-    chunk_characters: int = CHUNK_CHARACTERS  # how much text callers should give at once
+    best_characters: int = CHUNK_CHARACTERS  # the chunk that the back end is fastest on
+
+    @property
+    def chunk_characters(self) -> int:
+        """How much text callers should give at once."""
+        return min(self.best_characters, CHUNK_SCORES // self.chains.tag_count)
 
     def predict(self, texts: Sequence[str], pin: Pin | None = None) -> list[list[Entity]]:
         return self._finish(self._start(texts), pin)

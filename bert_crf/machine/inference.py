@@ -23,7 +23,7 @@ from bert_crf.machine.precision import Precision
 CPU_CALL_TOKENS = 2048
 GPU_CALL_TOKENS = 32_768
 # Beside a GPU the host is the limit, and it decodes more texts in as many NumPy calls.
-GPU_CHUNK_CHARACTERS, GPU_CHUNK_SCORES = 250_000, 30_000_000
+GPU_CHUNK_CHARACTERS = 250_000
 
 
 def make_decoder(
@@ -53,10 +53,7 @@ def make_decoder(
     # Once glibc has freed a block this large, it keeps a call's memory for the next call.
     np.empty(31 * 2**20, np.uint8)
     decoder = decoder_of(model, text_encoder, emit)
-    if is_on_cpu or most_tokens:
-        return decoder
-    characters = min(GPU_CHUNK_CHARACTERS, GPU_CHUNK_SCORES // decoder.chains.tag_count)
-    return replace(decoder, chunk_characters=characters)
+    return decoder if is_on_cpu else replace(decoder, best_characters=GPU_CHUNK_CHARACTERS)
 
 
 def freeze_for_tagging(model: BertCrfModel, precision: Precision) -> None:

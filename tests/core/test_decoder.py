@@ -80,6 +80,7 @@ def test_the_limit_on_a_text_counts_the_types(decoder):
     many_types = replace(decoder, chains=Chains([[f"T{number}" for number in range(250)]]))
     with pytest.raises(UserError, match="limit for a model of 250 types is 129,870"):
         many_types.predict(["北" * 129_871])
+    assert (decoder.chunk_characters, many_types.chunk_characters) == (50_000, 9990)
 
 
 def test_a_long_text_takes_at_most_eight_bytes_for_each_character_and_tag(decoder):
