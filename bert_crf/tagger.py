@@ -1,42 +1,47 @@
 """The public interface for tagging text."""
 
-import json
+import logging
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self, TypeVar, cast, overload
 
 from bert_crf.core.decoder import CHUNK_CHARACTERS, Decoder
-from bert_crf.core.dictionary import Dictionary
 from bert_crf.core.errors import UserError
-from bert_crf.core.spans import Entity
+from bert_crf.core.spans import MAX_TEXT_LENGTH, MAX_TYPES, Entity
 from bert_crf.corpus import ReadOptions, read_examples
-from bert_crf.corpus.formats.in_memory import checked_text, is_pandas, texts_of
-from bert_crf.corpus.phrases import read_phrases
+from bert_crf.corpus.formats.in_memory import is_pandas, texts_of
 from bert_crf.machine.precision import Precision
 from bert_crf.opening import Origin, open_decoder
 from bert_crf.results import Entities, Results
+from bert_crf.rules.dictionary import Dictionary
+from bert_crf.rules.loading import Entries, patterns_of, phrases_of
+from bert_crf.rules.patterns import Patterns
+from bert_crf.rules.ruling import Rules
 from bert_crf.store.folders import model_folder
+
+logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
 # Never code or pickles.
 MODEL_FILES = ("*.json", "*.yaml", "model.safetensors", "model.onnx")
+NO_MODEL = "This tagger has no model. Open one with Tagger.from_pretrained."
 
 
 class Tagger:
-    """A trained model that finds entities in text.
+    """Finds entities in text, by a trained model, by rules or by both. ``Tagger()`` has no model.
 
     >>> tagger = Tagger.from_pretrained("runs/demo")
     >>> [(entity.text, entity.label) for entity in tagger.predict("小周在杭州")]
     [('小周', 'PER'), ('杭州', 'LOC')]
     """
 
-    def __init__(self, decoder: Decoder, folder: Path) -> None:
-        self.decoder = decoder
+    def __init__(self, decoder: Decoder | None = None, folder: Path = Path()) -> None:
+        self._decoder = decoder
         self.folder = folder
-        self._dictionary: Dictionary | None = None
-        self._entries_json: str | None = None  # for pickling; far smaller than a dict
+        self._rules = Rules()
         self._origin: Origin | None = None
 
     @classmethod
@@ -59,14 +64,14 @@ class Tagger:
         """A pickle names the model's folder, so it is small and the same in every process."""
         if self._origin is None:
             return super().__reduce__()
-        force = bool(self._dictionary and self._dictionary.force)
-        return _reopened, (type(self), self._origin, self._entries_json, force)
+        return _reopened, (type(self), self._origin, self._rules)
 
     def use_dictionary(
         self,
-        entries: str | Path | Iterable[str | Path] | Mapping[str, str],
+        entries: Entries,
         *,
         force: bool = False,
+        ignore_case: bool = False,
         encoding: str = "utf-8",
     ) -> None:
         """Force phrases to have a type, or with ``O`` none: a mapping, a path or several paths.
@@ -75,19 +80,60 @@ class Tagger:
 
         >>> tagger.use_dictionary({"西溪": "LOC", "小米粥": "O"})
         """
-        if isinstance(entries, str | Path):
-            entries = [entries]
-        if not isinstance(entries, Mapping):
-            entries = read_phrases([Path(path) for path in entries], self.types, encoding)
-        elif unknown := set(entries.values()) - {*self.types, "O"}:
-            raise UserError(f"unknown type {unknown.pop()!r}; use {', '.join(self.types)}, O.")
-        checked = ((checked_text(phrase), label) for phrase, label in entries.items())
-        self._dictionary = Dictionary(checked, force=force)
-        self._entries_json = json.dumps(dict(entries), ensure_ascii=False)
+        phrases = phrases_of(entries, self._model_types, encoding, ignore_case)
+        self._use(replace(self._rules, dictionary=Dictionary(phrases, force, ignore_case)))
+
+    def use_patterns(
+        self,
+        entries: Entries,
+        *,
+        force: bool = False,
+        ignore_case: bool = False,
+        encoding: str = "utf-8",
+    ) -> None:
+        """Like ``use_dictionary``, with regular expressions for phrases.
+
+        >>> tagger.use_patterns({"1[3-9][0-9]{9}": "PHONE"})
+        """
+        patterns = patterns_of(entries, self._model_types, encoding)
+        self._use(replace(self._rules, patterns=Patterns(patterns, force, ignore_case)))
+
+    def _use(self, rules: Rules) -> None:
+        new_types = sorted(rules.types.difference(self.types))
+        if len(rules.types) > MAX_TYPES:
+            raise UserError(
+                f"The rules have {len(rules.types):,} types, and the limit is {MAX_TYPES}. "
+                "Put each rule before its type."
+            )
+        self._rules = rules
+        if new_types and self.has_model:
+            new, own = ", ".join(new_types), ", ".join(self._model_types)
+            logger.warning("The rules bring new types: %s. The model has %s.", new, own)
+        elif new_types:
+            logger.info("The rules bring new types: %s.", ", ".join(new_types))
+
+    @property
+    def has_model(self) -> bool:
+        return self._decoder is not None
+
+    @property
+    def decoder(self) -> Decoder:
+        if self._decoder is None:
+            raise UserError(NO_MODEL)
+        return self._decoder
+
+    @decoder.setter
+    def decoder(self, decoder: Decoder) -> None:
+        self._decoder = decoder
 
     @property
     def types(self) -> list[str]:
-        return self.decoder.chains.types
+        """The model's types, then those that only the rules have."""
+        return self._model_types + sorted(self._rules.types.difference(self._model_types))
+
+    @property
+    def _model_types(self) -> list[str]:
+        return self._decoder.chains.types if self._decoder else []
 
     @overload
     def predict(self, texts: str, *, min_score: float = 0) -> Entities: ...
@@ -134,8 +180,9 @@ class Tagger:
         from bert_crf.evaluation.renaming import renamed_as_in_training
 
         gold = list(read_examples(data, ReadOptions(**options)))
-        gold = renamed_as_in_training(gold, self.folder, self.types)
-        warn_of_unshared_types(gold, self.types, "the model")
+        if self.has_model:
+            gold = renamed_as_in_training(gold, self.folder, self.types)
+        warn_of_unshared_types(gold, self.types, "the model" if self.has_model else "the rules")
         analysis = analyse(gold, self.predict(example.text for example in gold))
         if not analysis["support"]:
             raise UserError(f"{gold[0].file}:1: no entity is labelled, so nothing can be scored.")
@@ -143,11 +190,18 @@ class Tagger:
 
     def check_length(self, characters: int) -> None:
         """Raise ``UserError`` if this model cannot take a text so long."""
-        self.decoder.check_length(characters)
+        if self._decoder:
+            self._decoder.check_length(characters)
+        elif characters > MAX_TEXT_LENGTH:
+            raise UserError(
+                f"a text has {characters:,} characters and the limit is {MAX_TEXT_LENGTH:,}; "
+                "split it"
+            )
 
     def chunks(self, items: Iterable[T], text_of: Callable[[T], str]) -> Iterator[list[T]]:
         """Consecutive items, in amounts that suit this model's device."""
-        return chunks(items, text_of, self.decoder.chunk_characters)
+        characters = self._decoder.chunk_characters if self._decoder else CHUNK_CHARACTERS
+        return chunks(items, text_of, characters)
 
     def predict_chunks(
         self, chunks: Iterable[list[T]], text_of: Callable[[T], str], min_score: float = 0
@@ -160,20 +214,33 @@ class Tagger:
                 waiting.append(chunk)
                 yield [text_of(item) for item in chunk]
 
-        for found in self.decoder.predict_chunks(texts(), self._dictionary):
+        for found in self._find(texts()):
             if min_score:
                 found = [_at_least(min_score, entities) for entities in found]
             yield waiting.popleft(), found
 
+    def _find(self, chunks: Iterable[list[str]]) -> Iterator[list[list[Entity]]]:
+        if self._decoder:
+            pin = self._rules.pins if self._rules else None
+            yield from self._decoder.predict_chunks(chunks, pin)
+        elif self._rules:
+            for texts in chunks:
+                self.check_length(max(map(len, texts), default=0))
+                yield [self._rules.entities(text) for text in texts]
+        else:
+            raise UserError(f"{NO_MODEL} Or give it rules, with use_dictionary or use_patterns.")
+
     def push_to_hub(
         self, repo_id: str, *, public: bool = False, endpoint: str | None = None
     ) -> str:
-        """Upload the model with its card, but not its dictionary, and return its address.
+        """Upload the model with its card, but not its rules, and return its address.
 
         >>> tagger.push_to_hub("my-name/my-model")
         """
         from bert_crf.hub.pushing import push
 
+        if not self.has_model:
+            raise UserError(NO_MODEL)
         return push(self.folder, repo_id, public=public, endpoint=endpoint)
 
 
@@ -200,8 +267,7 @@ def _is_one(texts: object) -> bool:
     return isinstance(texts, str) or not isinstance(texts, Iterable)
 
 
-def _reopened(kind: type[Tagger], origin: Origin, entries: str | None, force: bool) -> Tagger:
+def _reopened(kind: type[Tagger], origin: Origin, rules: Rules) -> Tagger:
     tagger = kind._opened(origin)
-    if entries is not None:
-        tagger.use_dictionary(json.loads(entries), force=force)
+    tagger._rules = rules
     return tagger

@@ -89,6 +89,8 @@ def after_the_readme(tiny_encoder, tmp_path_factory):
         for name in ("text", "new", "raw", "my-text"):
             Path(f"{name}.txt").write_text("\n\n".join(r["text"] for r in records), "utf-8")
         save_workbook("products.xlsx", PRODUCTS)
+        Path("names.tsv").write_text("杭州\tLOC\n", "utf-8")
+        Path("patterns.tsv").write_text("[0-9.]+元\tPRICE\n", "utf-8")
         Path("contracts").mkdir()
         shutil.copy("text.txt", "contracts")
         run("bert-crf convert data/demo/test.txt --to conll -o other-tool.conll")

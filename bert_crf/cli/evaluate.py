@@ -5,11 +5,20 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from bert_crf.cli.model_options import PrecisionOption
+from bert_crf.cli.model_options import (
+    DictionaryOption,
+    ForceDictionaryOption,
+    IgnoreCaseOption,
+    OptionalModelOption,
+    PatternsOption,
+    PrecisionOption,
+    RuleOptions,
+    open_tagger,
+)
 from bert_crf.cli.options import (
     EncodingOption,
     FormatOption,
@@ -19,14 +28,16 @@ from bert_crf.cli.options import (
 )
 from bert_crf.cli.suffixes import format_named_by
 from bert_crf.core.errors import UserError
-from bert_crf.core.spans import Example, Span
+from bert_crf.core.spans import Entity, Example, Span
 from bert_crf.corpus import ReadOptions, open_output, read_examples
 from bert_crf.corpus.parsing.workbooks import is_workbook
 from bert_crf.evaluation.renaming import renamed_as_in_training
-from bert_crf.machine.precision import Precision
 from bert_crf.pages.places import numbered_examples
 from bert_crf.pages.warnings import kept_warnings
 from bert_crf.progress import with_progress
+
+if TYPE_CHECKING:
+    from bert_crf.tagger import Tagger
 
 logger = logging.getLogger(__name__)
 
@@ -34,9 +45,7 @@ logger = logging.getLogger(__name__)
 def evaluate(
     context: typer.Context,
     file: Annotated[str, typer.Argument(help="A labelled file, a folder or a Hub dataset.")],
-    model: Annotated[
-        str | None, typer.Option(help="A model folder, an export or a Hub id.")
-    ] = None,
+    model: OptionalModelOption = None,
     predictions: Annotated[
         str | None, typer.Option(help="Score this file of predictions instead of a model.")
     ] = None,
@@ -48,6 +57,10 @@ def evaluate(
     ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
     report: Annotated[Path | None, typer.Option(help="Also write this HTML page.")] = None,
+    dictionary: DictionaryOption = None,
+    patterns: PatternsOption = None,
+    ignore_case: IgnoreCaseOption = False,
+    force_dictionary: ForceDictionaryOption = False,
     format: FormatOption = None,
     encoding: EncodingOption = "utf-8",
     offsets: OffsetsOption = None,
@@ -55,7 +68,7 @@ def evaluate(
     text_column: TextColumnOption = None,
     precision: PrecisionOption = "auto",
 ) -> None:
-    """Score a model, or another tool's predictions, and sort the errors."""
+    """Score a model, rules or another tool's predictions, and sort the errors."""
     from bert_crf.evaluation.analysis import analyse
     from bert_crf.pages.html import write_report
 
@@ -68,12 +81,21 @@ def evaluate(
         train_split = None if is_other_workbook else split and "train"
         training = list(read_examples(train, replace(options, split=train_split)))
     format_named_by(report, ["html"])
-    if model and not predictions:
-        gold, predicted, history = _run_model(model, precision, gold, held_out)
-    elif predictions and not model and not held_out:
-        predicted, history = _read_predictions(predictions, gold), []
+    rules = RuleOptions(dictionary or [], patterns or [], ignore_case, force_dictionary, encoding)
+    if bool(model or rules.files) == bool(predictions) or (held_out and not model):
+        raise UserError(
+            "Give either --model or --predictions; --held-out needs --model. "
+            "Rules may join --model, or stand in for it."
+        )
+    scored = predictions or " with ".join(filter(None, [model, ", ".join(map(str, rules.files))]))
+    history = []
+    if predictions:
+        predicted = _read_predictions(predictions, gold)
     else:
-        raise UserError("Give either --model or --predictions; --held-out needs --model.")
+        tagger = open_tagger(model, precision, rules)
+        if model:
+            gold, history = _gold_for(tagger, gold, held_out), _history(tagger.folder)
+        predicted = _tag(tagger, gold, "the model" if model else "the rules")
 
     analysis = analyse(gold, predicted, training)
     if not analysis["support"]:
@@ -81,22 +103,17 @@ def evaluate(
     _print(analysis, as_json)
     if report:
         with open_output(report) as stream:
-            title = f"{model or predictions} on {'the held-out part of ' if held_out else ''}{file}"
+            title = f"{scored} on {'the held-out part of ' if held_out else ''}{file}"
             write_report(
                 analysis, gold, predicted, stream, title=title, history=history, warnings=warnings
             )
         logger.info("Wrote %s", report)
 
 
-def _run_model(
-    model: str, precision: Precision, gold: list[Example], only_held_out: bool
-) -> tuple[list[Example], Sequence[Sequence[Span]], list[dict[str, float]]]:
-    """The gold to score, in the model's names for types; its predictions; its training history."""
-    from bert_crf.evaluation.analysis import warn_of_unshared_types
-    from bert_crf.tagger import Tagger
+def _gold_for(tagger: "Tagger", gold: list[Example], only_held_out: bool) -> list[Example]:
+    """The examples to score, in the model's names for types."""
     from bert_crf.training.data.holding_out import held_out_by
 
-    tagger = Tagger.from_pretrained(model, precision=precision)
     gold = renamed_as_in_training(gold, tagger.folder, tagger.types)
     held_out = held_out_by(tagger.folder, gold)
     if only_held_out:
@@ -108,13 +125,19 @@ def _run_model(
         gold = sorted(held_out, key=lambda example: (example.file, example.line))
     elif held_out:
         logger.warning("The model has learnt most of this file. For a fair score, add --held-out.")
-    warn_of_unshared_types(gold, tagger.types, "the model")
+    return gold
+
+
+def _tag(tagger: "Tagger", gold: Sequence[Example], name: str) -> list[list[Entity]]:
+    from bert_crf.evaluation.analysis import warn_of_unshared_types
+
+    warn_of_unshared_types(gold, tagger.types, name)
     batches = tagger.chunks((example.text for example in gold), str)
     tagged = (found for _, found in tagger.predict_chunks(batches, str))
     predicted = []
     for found in with_progress(tagged, lambda done, _: done / len(gold)):
         predicted += found
-    return gold, predicted, _history(tagger.folder)
+    return predicted
 
 
 def _history(folder: Path) -> list[dict[str, float]]:

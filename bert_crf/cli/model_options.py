@@ -1,17 +1,24 @@
 """Options of the commands that run a trained model."""
 
 import gc
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from bert_crf.core.errors import UserError
 from bert_crf.machine.precision import Precision
 
 if TYPE_CHECKING:
     from bert_crf.tagger import Tagger
 
 ModelOption = Annotated[str, typer.Option("--model", help="A model folder, an export or a Hub id.")]
+OptionalModelOption = Annotated[
+    str | None,
+    typer.Option("--model", help="A model folder, an export or a Hub id. Rules need none."),
+]
 PrecisionOption = Annotated[
     Precision, typer.Option("--precision", help="auto takes half precision where it is native.")
 ]
@@ -19,23 +26,46 @@ DictionaryOption = Annotated[
     list[Path] | None,
     typer.Option("--dictionary", help="Phrases and the types to force. Several add up."),
 ]
+PatternsOption = Annotated[
+    list[Path] | None,
+    typer.Option("--patterns", help="Regular expressions and their types. Several add up."),
+]
+IgnoreCaseOption = Annotated[
+    bool, typer.Option("--ignore-case", help="Match rules across case and full-width forms.")
+]
 ForceDictionaryOption = Annotated[
-    bool, typer.Option("--force-dictionary", help="Let entries break up longer, sure entities.")
+    bool, typer.Option("--force-dictionary", help="Let rules break up longer, sure entities.")
 ]
 
 
+@dataclass(frozen=True)
+class RuleOptions:
+    dictionary: Sequence[Path]
+    patterns: Sequence[Path]
+    ignore_case: bool
+    force: bool
+    encoding: str
+
+    @property
+    def files(self) -> list[Path]:
+        return [*self.dictionary, *self.patterns]
+
+
 def open_tagger(
-    model: str,
-    precision: Precision,
-    dictionary: list[Path] | None,
-    force_dictionary: bool,
-    encoding: str,
-    device: str | None = None,
+    model: str | None, precision: Precision, rules: RuleOptions, device: str | None = None
 ) -> "Tagger":
     from bert_crf.tagger import Tagger
 
-    tagger = Tagger.from_pretrained(model, device=device, precision=precision)
-    if dictionary:
-        tagger.use_dictionary(dictionary, force=force_dictionary, encoding=encoding)
+    if model is None and not rules.files:
+        raise UserError("Give --model, or rules with --dictionary or --patterns, or both.")
+    if rules.ignore_case and not rules.files:
+        raise UserError("--ignore-case is about rules. Add --dictionary or --patterns.")
+    tagger = Tagger()
+    if model is not None:
+        tagger = Tagger.from_pretrained(model, device=device, precision=precision)
+    uses = (tagger.use_dictionary, rules.dictionary), (tagger.use_patterns, rules.patterns)
+    for use, files in uses:
+        if files:
+            use(files, force=rules.force, ignore_case=rules.ignore_case, encoding=rules.encoding)
     gc.freeze()  # or every few thousand results would start a scan of all that was imported
     return tagger

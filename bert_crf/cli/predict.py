@@ -14,8 +14,11 @@ import typer
 from bert_crf.cli.model_options import (
     DictionaryOption,
     ForceDictionaryOption,
-    ModelOption,
+    IgnoreCaseOption,
+    OptionalModelOption,
+    PatternsOption,
     PrecisionOption,
+    RuleOptions,
     open_tagger,
 )
 from bert_crf.cli.options import (
@@ -44,11 +47,11 @@ _text_of = attrgetter("text")
 
 
 def predict(
-    model: ModelOption,
     files: Annotated[
         list[Path] | None,
         typer.Argument(help="Text files, spreadsheets or folders; by default standard input."),
     ] = None,
+    model: OptionalModelOption = None,
     to: Annotated[
         To | None, typer.Option(help="By default as --output is named; on a terminal, colour.")
     ] = None,
@@ -58,6 +61,8 @@ def predict(
     ] = False,
     min_score: Annotated[float, typer.Option(min=0, max=1, help="Drop less likely entities.")] = 0,
     dictionary: DictionaryOption = None,
+    patterns: PatternsOption = None,
+    ignore_case: IgnoreCaseOption = False,
     force_dictionary: ForceDictionaryOption = False,
     format: FormatOption = None,
     encoding: EncodingOption = "utf-8",
@@ -71,7 +76,8 @@ def predict(
     to = choose_format(to, output)
     options = ReadOptions(format, encoding, split=split, text_column=text_column)
     inputs = _checked_inputs(files or [STANDARD_INPUT], options, documents)
-    tagger = open_tagger(model, precision, dictionary, force_dictionary, encoding, _own_device())
+    rules = RuleOptions(dictionary or [], patterns or [], ignore_case, force_dictionary, encoding)
+    tagger = open_tagger(model, precision, rules, _own_device() if model else None)
 
     texts = inputs.texts(tagger.check_length)
     if to not in TABLES or inputs.are_several:  # titles and headers have no place there

@@ -14,8 +14,11 @@ import typer
 from bert_crf.cli.model_options import (
     DictionaryOption,
     ForceDictionaryOption,
-    ModelOption,
+    IgnoreCaseOption,
+    OptionalModelOption,
+    PatternsOption,
     PrecisionOption,
+    RuleOptions,
     open_tagger,
 )
 
@@ -23,7 +26,7 @@ logger = logging.getLogger(__name__)
 
 
 def serve(
-    model: ModelOption,
+    model: OptionalModelOption = None,
     host: Annotated[
         str, typer.Option(help="Beyond loopback, set BERT_CRF_API_KEY too.")
     ] = "127.0.0.1",
@@ -32,9 +35,11 @@ def serve(
         bool, typer.Option("--no-api-key", help="Serve anyone who can reach the address.")
     ] = False,
     dictionary: DictionaryOption = None,
+    patterns: PatternsOption = None,
+    ignore_case: IgnoreCaseOption = False,
     force_dictionary: ForceDictionaryOption = False,
     encoding: Annotated[
-        str, typer.Option(help="The dictionary's encoding, such as gb18030 for GBK.")
+        str, typer.Option(help="The rules' encoding, such as gb18030 for GBK.")
     ] = "utf-8",
     precision: PrecisionOption = "auto",
 ) -> None:
@@ -46,19 +51,30 @@ def serve(
     access = choose_access(host, no_api_key=no_api_key)
     # The socket comes first, since a model takes seconds to load.
     with _ended_by_ctrl_c(), listen(host, port) as listener:
-        options = (model, precision, dictionary, force_dictionary, encoding)
+        rules = RuleOptions(
+            dictionary or [], patterns or [], ignore_case, force_dictionary, encoding
+        )
         with ThreadPoolExecutor(1) as thread:  # or this thread would keep an idle OpenMP team
-            tagger = thread.submit(open_tagger, *options).result()
-        version = _model_version(model, tagger.folder)
+            tagger = thread.submit(open_tagger, model, precision, rules).result()
+        version = _model_version(model, tagger.folder, rules)
         server = make_server(make_app(tagger.predict, tagger.types, version, access))
         logger.info("Serving on %s", url_of(listener))
         server.run([listener])
 
 
-def _model_version(model: str, folder: Path) -> str:
-    """Label Studio predicts a task again only under a new version, so retraining must give one."""
-    saved = datetime.fromtimestamp((folder / "config.json").stat().st_mtime)
-    return f"{Path(model).resolve().name} {saved:%Y-%m-%d %H:%M:%S}"
+def _model_version(model: str | None, folder: Path, rules: RuleOptions) -> str:
+    """Label Studio predicts a task again only under a new version, so a change must give one."""
+    parts = []
+    if model:
+        parts.append(f"{Path(model).resolve().name} {_last_saved([folder / 'config.json'])}")
+    if rules.files:
+        parts.append(f"rules {_last_saved(rules.files)}")
+    return ", ".join(parts)
+
+
+def _last_saved(files: list[Path]) -> str:
+    saved = datetime.fromtimestamp(max(file.stat().st_mtime for file in files))
+    return f"{saved:%Y-%m-%d %H:%M:%S}"
 
 
 @contextmanager

@@ -27,6 +27,9 @@ class Chains:
             self.columns.append(slice(self.tag_count, self.tag_count + len(tag_set)))
             self.tag_count += len(tag_set)
         self.is_edge: Bools = np.concatenate([own.opens | own.closes for own in self.tag_sets])
+        self.first_types: list[set[str]] = []  # each chain's types that no earlier chain has
+        for group in groups:
+            self.first_types.append(set(group).difference(*self.first_types))
         self._type_numbers = [[self.types.index(name) for name in group] for group in groups]
 
     @classmethod

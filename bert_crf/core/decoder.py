@@ -1,8 +1,8 @@
 """Texts to entities, behind every back end: a back end only supplies emissions."""
 
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
@@ -11,10 +11,11 @@ from .chains import Chains
 from .errors import UserError
 from .lattice import Lattice
 from .packing import Windows, cut_windows
+from .pins import Pin
 from .scored import Chunk, Scored
 from .spans import MAX_TEXT_SCORES, Entity, Span, without_overlaps
 from .tags import ANY_TAG, OUTSIDE, TagSet, Transitions
-from .tokens import TextEncoder, Tokens
+from .tokens import TextEncoder
 
 # Enough text to sort into well-filled rows, and little enough to keep memory flat.
 CHUNK_CHARACTERS = 50_000
@@ -23,9 +24,6 @@ CHUNK_SCORES = 10_000_000  # characters times tags
 # Gives the windows to the encoder. The function that it returns waits for the emissions of the
 # texts' tokens, (tokens, tags), so a device can work while the caller does something else.
 Emit = Callable[[Windows], Callable[[], Floats]]
-# A text, the entities that one chain found in it and that chain's labels, to the spans that must
-# hold there instead.
-Pin = Callable[[str, Sequence[Entity], Container[str]], Sequence[Span]]
 
 
 def by_sequence(run: Callable[[Sequence[Ints]], Sequence[Floats]]) -> Emit:
@@ -135,26 +133,15 @@ class Decoder:
         found = _merged(by_chain)
         if pin is None:
             return found
-        pins, pinned = {}, []
+        pins_of, pinned = {}, []
         for index, scored in enumerate(chunk.split()):
-            assigned = []
-            for own, labels in zip(by_chain, self._labels_to_pin, strict=True):
-                assigned.append(pin(scored.text, own[index], labels))
-            if any(assigned):
-                pins[index] = [span for spans in assigned for span in spans]
-                pinned.append(self.restrict(scored, assigned, ANY_TAG))
-        for index, scored, entities in zip(pins, pinned, self.entities(pinned), strict=True):
-            found[index] = _marked_as_forced(entities, pins[index], scored.tokens)
+            pins = pin(scored.text, [own[index] for own in by_chain], self.chains)
+            if pins and (any(pins.by_chain) or pins.added):
+                pins_of[index] = pins
+                pinned.append(self.restrict(scored, pins.by_chain, ANY_TAG))
+        for index, scored, entities in zip(pins_of, pinned, self.entities(pinned), strict=True):
+            found[index] = pins_of[index].applied(entities, scored.tokens)
         return found
-
-    @cached_property
-    def _labels_to_pin(self) -> list[set[str]]:
-        """A type is pinned on its first chain, and "no entity" on all."""
-        labels, earlier = [], set[str]()
-        for group in self.chains.groups:
-            labels.append({"O", *group} - earlier)
-            earlier.update(group)
-        return labels
 
     def _lattices(self, chunk: Chunk) -> Iterator[Lattice]:
         lengths = chunk.lengths[chunk.lengths > 0]
@@ -198,17 +185,3 @@ def _merged(by_chain: list[list[list[Entity]]]) -> list[list[Entity]]:
                     likeliest[place] = entity
         merged.append([likeliest[place] for place in sorted(likeliest)])
     return merged
-
-
-def _marked_as_forced(entities: list[Entity], pins: Sequence[Span], tokens: Tokens) -> list[Entity]:
-    """A pinned entity is certain, and another chain may not give its phrase another type."""
-    forced = {tokens.covering(span) for span in pins}
-    extents = {(span.start, span.end) for span in forced}
-    marked = []
-    for entity in entities:
-        covered = tokens.covering(entity)
-        if covered in forced:
-            marked.append(replace(entity, score=1.0, forced=True))
-        elif (covered.start, covered.end) not in extents:
-            marked.append(entity)
-    return marked

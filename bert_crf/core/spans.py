@@ -29,7 +29,7 @@ class Entity(Span):
 
     text: str
     score: float
-    forced: bool = False  # by a dictionary entry
+    forced: bool = False  # by a rule
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,6 @@
 """Dictionary files, added up."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 from bert_crf.corpus.formats.dictionary import DictionaryFile
@@ -10,9 +10,12 @@ from bert_crf.corpus.parsing.source import Source, shown
 
 
 def read_phrases(
-    paths: Sequence[Path], types: Collection[str], encoding: str = "utf-8"
+    paths: Sequence[Path],
+    types: Collection[str],
+    encoding: str = "utf-8",
+    fold: Callable[[str], str] = str,
 ) -> dict[str, str]:
-    """Each phrase's type, which is one of ``types`` or ``O``. The files add up."""
+    """Each folded phrase's type: one of ``types``, ``O`` or a new one. The files add up."""
     notes = Notes()
     files = [
         DictionaryFile(Source(path, ReadOptions(encoding=encoding), notes), types) for path in paths
@@ -22,11 +25,12 @@ def read_phrases(
         is_empty = True
         for line, phrase, label in file.entries():
             is_empty = False
-            if phrases.setdefault(phrase, label) != label:
+            key = fold(phrase)
+            if phrases.setdefault(key, label) != label:
                 raise file.source.error(
                     line,
-                    f"{shown(phrase)} is a {label} here, but already a {phrases[phrase]} at "
-                    f"{_first_place(phrase, files)}. Keep one.",
+                    f"{shown(phrase)} is a {label} here, but already a {phrases[key]} at "
+                    f"{_first_place(key, files, fold)}. Keep one.",
                 )
         if is_empty:
             raise file.source.error(1, "found no entry. Write a phrase and its type on each line.")
@@ -34,10 +38,10 @@ def read_phrases(
     return phrases
 
 
-def _first_place(phrase: str, files: Sequence[DictionaryFile]) -> str:
+def _first_place(key: str, files: Sequence[DictionaryFile], fold: Callable[[str], str]) -> str:
     """Read again, so that a million entries need not each keep their place."""
     for file in files:
         for line, other, _ in file.entries():
-            if other == phrase:
+            if fold(other) == key:
                 return f"{file.source.name}:{line}"
     return "an earlier line"

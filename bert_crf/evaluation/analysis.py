@@ -32,11 +32,7 @@ def analyse(
         "errors": {kind: sum(row[kind] for row in rows.values()) for kind in KINDS},
         "confusion": rows,
         "novelty": None if training is None else recall_by_novelty(gold, pairs, training),
-        "calibration": (
-            {"error": calibration_error(gold, predicted), "bins": reliability(gold, predicted)}
-            if scores["predicted"] and _have_scores(predicted)
-            else None
-        ),
+        "calibration": _calibration(gold, predicted),
     }
 
 
@@ -75,6 +71,15 @@ def recall_by_novelty(
         group: {"recall": sum(hits) / len(hits) if hits else None, "support": len(hits)}
         for group, hits in outcomes.items()
     }
+
+
+def _calibration(
+    gold: Sequence[Example], predicted: Sequence[Sequence[Span]]
+) -> dict[str, Any] | None:
+    if not _have_scores(predicted):
+        return None
+    bins = reliability(gold, predicted)
+    return {"error": calibration_error(gold, predicted), "bins": bins} if bins else None
 
 
 def _have_scores(predicted: Sequence[Sequence[Span]]) -> TypeGuard[Sequence[Sequence[Entity]]]:

@@ -81,11 +81,12 @@ def _bottom(loss: Callable[[float], float], values: Sequence[float]) -> float:
 def _outcomes(
     gold: Sequence[Example], predicted: Sequence[Sequence[Entity]]
 ) -> tuple[Floats, Floats]:
-    """Every judged entity's score, and 1 or 0 for whether it is right."""
+    """Every judged entity's score, and 1 or 0 for whether it is right. Rules have no say."""
     scores, right = [], []
     for example, found in zip(gold, predicted, strict=True):
         entities = gold_entities(example)
         for entity in judged(example, found):
-            scores.append(entity.score)
-            right.append(bare(entity) in entities)
+            if not entity.forced:
+                scores.append(entity.score)
+                right.append(bare(entity) in entities)
     return np.array(scores, float), np.array(right, float)

@@ -41,7 +41,7 @@ class Entity(BaseModel):
     label: str
     text: str
     score: float = Field(description="The probability of exactly this span with this label.")
-    forced: bool = Field(False, description="Set by a dictionary entry.")
+    forced: bool = Field(False, description="Set by a rule.")
 
 
 class Result(BaseModel):

@@ -12,8 +12,9 @@ from hypothesis import strategies as st
 from bert_crf import UserError
 from bert_crf.core.chains import Chains
 from bert_crf.core.decoder import Decoder, by_sequence
-from bert_crf.core.dictionary import Dictionary
 from bert_crf.core.tags import TagSet
+from bert_crf.rules.dictionary import Dictionary
+from bert_crf.rules.ruling import Rules
 from bert_crf.store.tokenizer import make_text_encoder
 
 TAGS = TagSet(["LOC", "PER"])
@@ -55,7 +56,7 @@ def test_windows_and_batch_mates_leave_no_trace(decoder, texts):
 
 @given(texts)
 def test_forced_entries_always_hold(decoder, texts):
-    dictionary = Dictionary([("北京", "PER"), ("海", "O"), ("\u200b 上", "LOC")], force=True)
+    dictionary = Rules(Dictionary({"北京": "PER", "海": "O", "\u200b 上": "LOC"}, force=True)).pins
     for text, entities in zip(texts, decoder.predict(texts, dictionary), strict=True):
         assert sum(e.forced and e.text == "北京" for e in entities) == text.count("北京")
         assert not any("海" in e.text for e in entities)

@@ -47,8 +47,9 @@ def test_a_phrase_may_hold_separators(save, line, phrase):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("苏州,CITY", "unknown type 'CITY'"),
-        ("苏州 city", "unknown type 'city'"),
+        ("苏州,300", "expected a phrase"),
+        ("New York", "expected a phrase"),
+        ("Pier 39 CITY", "39 may be a frequency"),
         ("苏州", "expected a phrase"),
         ("苏州,杭州,LOC", "expected a phrase"),
         ("Pier 39 LOC", "39 may be a frequency"),
@@ -57,6 +58,13 @@ def test_a_phrase_may_hold_separators(save, line, phrase):
 def test_a_broken_line_is_named(save, line, message):
     with pytest.raises(UserError, match=rf"^a\.txt:2: {message}"):
         read_phrases([save(f"林岚 PER\n{line}\n")], TYPES)
+
+
+@pytest.mark.parametrize(
+    "name", ["tabs", "commas", "spaces", "quotes", "header", "comment", "jieba"]
+)
+def test_a_file_needs_no_model(save, name):
+    assert read_phrases([save(FILES[name])], []) == {"林岚": "PER", "苏州": "LOC"}
 
 
 def test_files_add_up_and_a_conflict_names_both_places(save):

@@ -89,8 +89,10 @@ def test_nested_false_and_a_flat_corpus_give_a_flat_model(settings, tiny_model, 
         ({"浙江": "O"}, [FOUND[0], FOUND[1], FOUND[3]]),
         ({"小周": "ORG"}, [("小周", "ORG"), *FOUND[1:]]),
         ({"浙江银行": "O"}, FOUND[:1]),
+        ({"浙江": "AREA"}, [FOUND[0], FOUND[1], ("浙江", "AREA"), FOUND[3]]),
+        ({"浙江银行": "BANK"}, [FOUND[0], ("浙江银行", "BANK")]),
     ],
-    ids=["inside", "none inside", "another chain", "none"],
+    ids=["inside", "none inside", "another chain", "none", "new type inside", "new type around"],
 )
 def test_a_dictionary_acts_on_its_types_chain(tagger, entries, expected):
     tagger.use_dictionary(entries)

@@ -1,13 +1,13 @@
 """A dictionary file: a phrase and its type on each line, as a spreadsheet or jieba saves it."""
 
 import re
-import unicodedata
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from bert_crf.corpus.parsing import names
 from bert_crf.corpus.parsing.cells import cells_of
 from bert_crf.corpus.parsing.parts_of_speech import is_part_of_speech, name_type
+from bert_crf.corpus.parsing.rule_types import RuleTypes
 from bert_crf.corpus.parsing.source import Source, is_fence, shown
 
 DELIMITERS = "\t,;，|；：:"
@@ -28,10 +28,10 @@ class Header(NamedTuple):
 class DictionaryFile:
     def __init__(self, source: Source, types: Collection[str]) -> None:
         self.source = source
-        self.types = [*types, "O"]
-        self.spellings = {name.casefold(): name for name in self.types}
-        self.spellings |= {name: name for name in self.types}
-        self.header = _find_header(source, self.types)
+        self.types = RuleTypes(types)
+        self.has_model = bool(types)
+        self.header = _find_header(source, self.types.names)
+        self.is_spaced = not any(_has_delimiter(line) for _, line in source.head)
         counted = [match for _, line in source.head if (match := _JIEBA_LINE.fullmatch(line))]
         has_jieba_tags = any(is_part_of_speech(match[2] or "") for match in counted)
         is_all_counted = len(counted) == len(source.head)
@@ -46,25 +46,30 @@ class DictionaryFile:
             if not line.strip().strip(DELIMITERS + '"') or is_fence(line):
                 continue
             phrase, tag = self._split(number, line.rstrip("\n"))
-            phrase, label = phrase.strip(INVISIBLE), self._type(tag)
+            phrase, label = phrase.strip(INVISIBLE), self.types.known(tag)
+            if self.is_jieba and not self.has_model:
+                label = label or name_type(tag)
             if phrase and label:
                 yield number, phrase, label
             elif line.startswith("#") and "\t" not in line:
                 self.source.note(number, "comment lines, skipped")
             elif self.is_jieba and (not tag or is_part_of_speech(tag)):
                 self.source.note(number, "dictionary words of no type that the model has, skipped")
-            elif phrase and tag:
-                known = ", ".join(self.types)
-                raise self.source.error(number, f"unknown type {shown(tag)}; use {known}.")
+            elif phrase and (new_type := self._new_type(line, phrase, tag)):
+                yield number, phrase, new_type
             else:
                 problem = f"expected a phrase, a tab and a type: {shown(line.strip())}"
                 raise self.source.error(number, problem)
 
-    def _type(self, tag: str) -> str | None:
-        if tag in self.spellings:
-            return self.spellings[tag]
-        label = self.spellings.get(unicodedata.normalize("NFKC", tag).casefold())
-        return label or self.spellings.get((name_type(tag) or "").casefold())
+    def _new_type(self, line: str, phrase: str, tag: str) -> str | None:
+        """None where the tag may be the end of a phrase that lacks its type, as in New York."""
+        if " " in tag and "\t" not in line:
+            return None
+        if not _has_delimiter(line) and not self.header:
+            looks_like_a_type = tag.isupper() or not (phrase + tag).isascii()
+            if not self.is_spaced or not looks_like_a_type:
+                return None
+        return self.types.known_or_new(tag)
 
     def _split(self, number: int, line: str) -> tuple[str, str]:
         """The phrase and the type as written. Either is empty if the line lacks it."""
@@ -79,7 +84,7 @@ class DictionaryFile:
         for delimiter in "\t" if "\t" in line.strip() else DELIMITERS + " ":
             if delimiter in line or delimiter == " ":
                 phrase, tag = self._phrase_and_tag(number, line, delimiter)
-                if self._type(tag):
+                if self.types.known(tag):
                     return phrase, tag
                 readings.append((phrase, tag))
         return readings[0]
@@ -89,13 +94,13 @@ class DictionaryFile:
         if len(cells) < 2:
             return "".join(cells), ""
         *words, tag = cells
-        if delimiter != " " and not self._type(tag):
-            if self._type(cells[1]):  # remarks follow
+        if delimiter != " " and not self.types.known(tag):
+            if self.types.known(cells[1]):  # remarks follow
                 return cells[0], cells[1]
-            if len(cells) == 2 and self._type(cells[0]) not in (None, "O"):
+            if len(cells) == 2 and self.types.known(cells[0]) not in (None, "O"):
                 return cells[1], cells[0]
         has_number = len(words) > 1 and words[-1].isdecimal()
-        if delimiter == " " and has_number and self._type(tag):
+        if delimiter == " " and has_number and (self.types.known(tag) or not _has_delimiter(line)):
             raise self.source.error(
                 number,
                 f"{words[-1]} may be a frequency or part of the phrase. Put a tab before the type.",
@@ -121,6 +126,10 @@ def _find_header(source: Source, known_types: Collection[str]) -> Header | None:
             if phrases:
                 return Header(number, delimiter, cells.index(phrases[0]), cells.index(types[0]))
     return None
+
+
+def _has_delimiter(line: str) -> bool:
+    return not line.startswith("# ") and any(delimiter in line.strip() for delimiter in DELIMITERS)
 
 
 def _cells(line: str, delimiter: str) -> list[str]:

@@ -40,7 +40,7 @@ def test_a_file_reads_as_windows_saves_it(tiny_model, tmp_path):
 
 @pytest.mark.parametrize(
     ("line", "message"),
-    [("沪\tCITY", "unknown type"), ("杭州\tPER", "already")],
+    [("沪\t300", "expected a phrase"), ("杭州\tPER", "already")],
 )
 def test_a_bad_line_is_named(tiny_model, tmp_path, line, message):
     (path := tmp_path / "names.tsv").write_text(f"杭州\tLOC\n{line}\n", "utf-8")

@@ -1,0 +1,1 @@
+"""Dictionaries and patterns: where they match, and how their matches meet a model's entities."""

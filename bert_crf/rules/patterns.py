@@ -1,0 +1,65 @@
+"""Regular expressions whose matches have a known type."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import regex
+
+from bert_crf.core.errors import UserError
+from bert_crf.core.spans import Span
+from bert_crf.corpus.formats.patterns import Pattern
+from bert_crf.corpus.parsing.source import shown
+from bert_crf.rules.folding import DIGITS, LATIN_LETTERS, narrowed, narrowed_expression
+
+# What one pattern may spend on one text: these seconds, and more for a long text.
+SECONDS = 2.0
+CHARACTERS_A_SECOND = 100_000
+# Neither between two digits nor between two letters. A number may follow a word, as in Tel110.
+EDGE = f"(?!(?<=[{DIGITS}])[{DIGITS}]|(?<=[{LATIN_LETTERS}])[{LATIN_LETTERS}])"
+
+
+class Patterns:
+    """Finds the patterns' matches, and stops a pattern that runs too long."""
+
+    def __init__(
+        self, patterns: Sequence[Pattern], force: bool = False, ignore_case: bool = False
+    ) -> None:
+        self.force, self.ignore_case = force, ignore_case
+        self.labels = {pattern.label for pattern in patterns}
+        self._patterns = list(patterns)
+        self._compiled = [_compiled(pattern, ignore_case) for pattern in patterns]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Patterns, (self._patterns, self.force, self.ignore_case)
+
+    def matches(self, text: str) -> Iterator[Span]:
+        """Each pattern's matches in turn, less any white space at their ends."""
+        searched = narrowed(text) if self.ignore_case else text
+        seconds = SECONDS + len(text) / CHARACTERS_A_SECOND
+        for pattern, compiled in zip(self._patterns, self._compiled, strict=True):
+            try:
+                extents = [match.span() for match in compiled.finditer(searched, timeout=seconds)]
+            except TimeoutError:
+                raise UserError(
+                    f"{pattern.place}: the pattern {shown(pattern.expression)} was stopped after "
+                    f"{seconds:.0f} s on a text of {len(text):,} characters. Avoid a repeat "
+                    "inside a repeat, and bound long ones, as in .{1,20}"
+                ) from None
+            for start, end in extents:
+                stretch = text[start:end].lstrip()
+                if stretch:
+                    first = end - len(stretch)
+                    yield Span(first, first + len(stretch.rstrip()), pattern.label)
+
+
+def _compiled(pattern: Pattern, ignore_case: bool) -> Any:
+    expression, flags = pattern.expression, 0
+    try:
+        regex.compile(expression)  # alone first, so that an error's position is the user's
+        if ignore_case:
+            expression, flags = narrowed_expression(expression), regex.IGNORECASE
+        return regex.compile(f"{EDGE}(?:{expression}){EDGE}", flags)
+    except (regex.error, ValueError, RecursionError) as error:
+        raise UserError(
+            f"{pattern.place}: {shown(pattern.expression)} is no regular expression: {error}."
+        ) from None
