@@ -51,6 +51,9 @@ class RuleOptions:
         return [*self.dictionary, *self.patterns]
 
 
+NO_RULES = RuleOptions([], [], ignore_case=False, force=False, encoding="utf-8")
+
+
 def open_tagger(
     model: str | None, precision: Precision, rules: RuleOptions, device: str | None = None
 ) -> "Tagger":

@@ -1,19 +1,15 @@
 """Everything that ``evaluate`` says about a set of predictions, as one JSON-ready object."""
 
 import logging
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any, TypeGuard
 
-import numpy as np
-
 from bert_crf.core.spans import Entity, Example, Span
+from bert_crf.evaluation.bootstrap import MIN_TEXTS, middle_95, resampled_f1
 from bert_crf.evaluation.calibration import calibration_error, reliability
 from bert_crf.evaluation.mistakes import KINDS, confusion
 from bert_crf.evaluation.scores import Pair, gold_entities, paired, score
-
-RESAMPLES = 1000
-# Resampling fewer texts than this gives an interval that is far too narrow.
-MIN_TEXTS = 20
 
 logger = logging.getLogger(__name__)
 
@@ -49,12 +45,8 @@ def f1_interval(pairs: Sequence[Pair]) -> list[float] | None:
     """The middle 95% of micro F1 over resamples of the texts; the same on every run."""
     if len(pairs) < MIN_TEXTS:
         return None
-    counts = [(2 * len(gold & found), len(gold) + len(found)) for gold, found in pairs]
-    # Texts with equal counts are interchangeable, so a resample only draws how many of each.
-    distinct, frequency = np.unique(counts, axis=0, return_counts=True)
-    draws = np.random.default_rng(0).multinomial(len(pairs), frequency / len(pairs), RESAMPLES)
-    twice_right, spans = (draws @ distinct).T
-    return np.quantile(twice_right / np.maximum(spans, 1), [0.025, 0.975]).tolist()
+    counts = ((len(gold & found), len(gold) + len(found)) for gold, found in pairs)
+    return middle_95(resampled_f1(Counter(counts)))
 
 
 def recall_by_novelty(

@@ -5,6 +5,8 @@ from typing import Any, TextIO
 
 from bert_crf.core.spans import Example, Span
 from bert_crf.corpus import Record
+from bert_crf.evaluation.tables import difference_rows, verdict
+from bert_crf.pages.changes import Change, changed_passages
 from bert_crf.pages.passages import Passage, differing_passages
 from bert_crf.pages.places import place_of
 from bert_crf.pages.rendering import TEMPLATES
@@ -46,6 +48,7 @@ def write_report(
     stream: TextIO,
     *,
     title: str,
+    baseline: Sequence[Sequence[Span]] | None = None,
     history: Sequence[Mapping[str, float]] = (),
     warnings: Sequence[str] = (),
 ) -> None:
@@ -55,12 +58,27 @@ def write_report(
         for example, spans in zip(gold, predicted, strict=True):
             yield from differing_passages(example, spans, ERROR_NAMES)
 
+    def changes(
+        worse: Sequence[Sequence[Span]], better: Sequence[Sequence[Span]]
+    ) -> Iterator[Change]:
+        for example, wrong, right in zip(gold, worse, better, strict=True):
+            yield from changed_passages(example, wrong, right, ERROR_NAMES)
+
+    compared = None
+    if baseline is not None:
+        compared = {
+            "verdict": verdict(analysis["difference"]),
+            "rows": difference_rows(analysis),
+            "fixed": changes(baseline, predicted),
+            "broken": changes(predicted, baseline),
+        }
     _write(
         "report.html",
         stream,
         title=title,
         warnings=warnings,
         scores=analysis,
+        compared=compared,
         history=history,
         passages=passages(),
         kinds=ERROR_NAMES,

@@ -44,28 +44,32 @@ def differing_passages(
     errors = _errors(mistakes)
     if not errors:
         return
-    gold_remarks = _remarks(example.spans, mistakes.gold, kind_names)
-    predicted_remarks = _remarks(predicted, mistakes.predicted, kind_names)
+    gold_remarks = remarks_on(example.spans, mistakes.gold, kind_names)
+    predicted_remarks = remarks_on(predicted, mistakes.predicted, kind_names)
     _, judged = pair
     for span in predicted:
         if bare(span) not in judged and span.label != UNKNOWN:
             predicted_remarks[span] = Remark("unjudged")
 
     text = example.text
-    cuts = _cuts(text, [*example.spans, *predicted])
-    shares = [_by_passage(spans, cuts) for spans in (example.spans, predicted, errors)]
+    cuts = cuts_of(text, [*example.spans, *predicted])
+    shares = [by_passage(spans, cuts) for spans in (example.spans, predicted, errors)]
     for (first, stop), given, found, wrong in zip(pairwise(cuts), *shares, strict=True):
         if not wrong:
             continue
-        place = place_of(example)
         yield Passage(
-            place=f"{place}, from character {first:,}" if first else place,
+            place=place_from(example, first),
             is_whole_text=stop - first == len(text),
             gold_html=highlight(text, given, gold_remarks, first, stop),
             predicted_html=highlight(text, found, predicted_remarks, first, stop),
             errors=sorted(errors[span] for span in wrong),
             labels={span.label for span in (*given, *found)},
         )
+
+
+def place_from(example: Example, first: int) -> str:
+    place = place_of(example)
+    return f"{place}, from character {first:,}" if first else place
 
 
 def _errors(mistakes: Mistakes) -> dict[Span, Error]:
@@ -75,7 +79,7 @@ def _errors(mistakes: Mistakes) -> dict[Span, Error]:
     return errors
 
 
-def _remarks(
+def remarks_on(
     spans: Iterable[Span], kinds: Mapping[Span, str], kind_names: Mapping[str, str]
 ) -> dict[Span, Remark]:
     remarks = {}
@@ -86,7 +90,7 @@ def _remarks(
     return remarks
 
 
-def _cuts(text: str, spans: Sequence[Span]) -> list[int]:
+def cuts_of(text: str, spans: Sequence[Span]) -> list[int]:
     """Where passages begin and end, which is never inside a span."""
     is_in_a_span = overlap_test(spans)
     cuts = {0, len(text)}
@@ -96,7 +100,7 @@ def _cuts(text: str, spans: Sequence[Span]) -> list[int]:
     return sorted(cuts)
 
 
-def _by_passage(spans: Iterable[Span], cuts: Sequence[int]) -> list[list[Span]]:
+def by_passage(spans: Iterable[Span], cuts: Sequence[int]) -> list[list[Span]]:
     shares: list[list[Span]] = [[] for _ in cuts[1:]]
     for span in spans:
         shares[bisect_right(cuts, span.start) - 1].append(span)
