@@ -9,7 +9,7 @@ from typing import Any, Self, TypeVar, cast, overload
 
 from bert_crf.core.decoder import CHUNK_CHARACTERS, Decoder
 from bert_crf.core.errors import UserError
-from bert_crf.core.spans import MAX_TEXT_LENGTH, MAX_TYPES, Entity
+from bert_crf.core.spans import MAX_TEXT_LENGTH, MAX_TYPES, Entity, at_least
 from bert_crf.corpus import ReadOptions, read_examples
 from bert_crf.corpus.formats.in_memory import is_pandas, texts_of
 from bert_crf.machine.precision import Precision
@@ -132,21 +132,35 @@ class Tagger:
         return self._model_types + sorted(self._rules.types.difference(self._model_types))
 
     @property
+    def min_score(self) -> float:
+        """The model's own threshold: by default, less likely entities are dropped."""
+        return self._decoder.min_score if self._decoder else 0.0
+
+    @property
     def _model_types(self) -> list[str]:
         return self._decoder.chains.types if self._decoder else []
 
     @overload
-    def predict(self, texts: str, *, min_score: float = 0) -> Entities: ...
+    def predict(self, texts: str, *, min_score: float | None = None) -> Entities: ...
     @overload
     def predict(
-        self, texts: Iterable[Any], *, text_column: str | None = None, min_score: float = 0
+        self,
+        texts: Iterable[Any],
+        *,
+        text_column: str | None = None,
+        min_score: float | None = None,
     ) -> Results: ...
     def predict(
-        self, texts: str | Iterable[Any], *, text_column: str | None = None, min_score: float = 0
+        self,
+        texts: str | Iterable[Any],
+        *,
+        text_column: str | None = None,
+        min_score: float | None = None,
     ) -> Entities | Results:
         """The entities of one text, or of each of several, which is much faster than a loop.
 
         ``text_column`` names the texts in a DataFrame, a ``datasets.Dataset`` or dicts.
+        ``min_score`` is by default the model's own, and 0 gives the whole best path.
 
         >>> tagger.predict(table, text_column="title", min_score=0.9).to_pandas()
         """
@@ -157,7 +171,11 @@ class Tagger:
         return Results(found, self.types, index)
 
     def stream(
-        self, texts: Iterable[Any], *, text_column: str | None = None, min_score: float = 0
+        self,
+        texts: Iterable[Any],
+        *,
+        text_column: str | None = None,
+        min_score: float | None = None,
     ) -> Iterator[Entities]:
         """Like ``predict``, but it reads and answers a few texts at a time, in flat memory.
 
@@ -168,7 +186,9 @@ class Tagger:
         for chunk, found in self.predict_chunks(self.chunks(strings, str), str, min_score):
             yield from map(Entities, found, chunk)
 
-    def evaluate(self, data: Any, **options: Any) -> dict[str, Any]:
+    def evaluate(
+        self, data: Any, *, min_score: float | None = None, **options: Any
+    ) -> dict[str, Any]:
         """Score a labelled file, dataset or records, as ``bert-crf evaluate --json`` does.
 
         ``options`` are ``format``, ``encoding``, ``offsets``, ``split`` and ``text_column``.
@@ -183,7 +203,9 @@ class Tagger:
         if self.has_model:
             gold = renamed_as_in_training(gold, self.folder, self.types)
         warn_of_unshared_types(gold, self.types, "the model" if self.has_model else "the rules")
-        analysis = analyse(gold, self.predict(example.text for example in gold))
+        whole_paths = self.predict((example.text for example in gold), min_score=0)
+        min_score = self.min_score if min_score is None else min_score
+        analysis = analyse(gold, whole_paths, min_score=min_score)
         if not analysis["support"]:
             raise UserError(f"{gold[0].file}:1: no entity is labelled, so nothing can be scored.")
         return analysis
@@ -204,9 +226,11 @@ class Tagger:
         return chunks(items, text_of, characters)
 
     def predict_chunks(
-        self, chunks: Iterable[list[T]], text_of: Callable[[T], str], min_score: float = 0
+        self, chunks: Iterable[list[T]], text_of: Callable[[T], str], min_score: float | None = None
     ) -> Iterator[tuple[list[T], list[list[Entity]]]]:
         """Each chunk with its items' entities. It reads one chunk ahead, to keep a GPU busy."""
+        if min_score is None:
+            min_score = self.min_score
         waiting: deque[list[T]] = deque()
 
         def texts() -> Iterator[list[str]]:
@@ -215,9 +239,7 @@ class Tagger:
                 yield [text_of(item) for item in chunk]
 
         for found in self._find(texts()):
-            if min_score:
-                found = [_at_least(min_score, entities) for entities in found]
-            yield waiting.popleft(), found
+            yield waiting.popleft(), at_least(min_score, found) if min_score else found
 
     def _find(self, chunks: Iterable[list[str]]) -> Iterator[list[list[Entity]]]:
         if self._decoder:
@@ -257,10 +279,6 @@ def chunks(
             chunk, size = [], 0
     if chunk:
         yield chunk
-
-
-def _at_least(min_score: float, entities: list[Entity]) -> list[Entity]:
-    return [entity for entity in entities if entity.score >= min_score]
 
 
 def _is_one(texts: object) -> bool:

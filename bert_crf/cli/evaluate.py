@@ -13,6 +13,7 @@ from bert_crf.cli.model_options import (
     DictionaryOption,
     ForceDictionaryOption,
     IgnoreCaseOption,
+    MinScoreOption,
     OptionalModelOption,
     PatternsOption,
     PrecisionOption,
@@ -54,6 +55,7 @@ def evaluate(
     ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
     report: Annotated[Path | None, typer.Option(help="Also write this HTML page.")] = None,
+    min_score: MinScoreOption = None,
     dictionary: DictionaryOption = None,
     patterns: PatternsOption = None,
     ignore_case: IgnoreCaseOption = False,
@@ -67,7 +69,7 @@ def evaluate(
 ) -> None:
     """Score a model, rules or another tool's predictions, and sort the errors."""
     from bert_crf.cli import scored_sources as sources
-    from bert_crf.evaluation.analysis import analyse
+    from bert_crf.evaluation.analysis import analyse, likely
     from bert_crf.evaluation.comparison import compare
     from bert_crf.pages.html import write_report
 
@@ -86,26 +88,31 @@ def evaluate(
             "Give either --model or --predictions; --held-out needs --model. "
             "Rules may join --model, or stand in for it."
         )
+    if predictions and min_score is not None:
+        raise UserError("--min-score needs --model: a file of predictions is scored as it is.")
     scored = predictions or " with ".join(filter(None, [model, ", ".join(map(str, rules.files))]))
     # Opened first, so that a mistyped name costs no tagging.
     other = open_tagger(baseline, precision, NO_RULES) if baseline is not None else None
-    history = []
+    history, threshold = [], 0.0
     if predictions:
         predicted = sources.read_predictions(predictions, gold)
     else:
         tagger = open_tagger(model, precision, rules)
+        threshold = tagger.min_score if min_score is None else min_score
         if model:
             gold = sources.gold_for(tagger, gold, held_out)
             history = sources.history_of(tagger.folder)
         predicted = sources.tag(tagger, gold, "the model" if model else "the rules")
 
-    analysis = analyse(gold, predicted, training)
+    analysis = analyse(gold, predicted, training, threshold)
+    predicted = likely(predicted, threshold)
     if not analysis["support"]:
         raise UserError(f"{file}:1: no entity is labelled, so there is nothing to score against.")
     earlier = None
     if other:
         sources.warn_if_learnt(other, whole, gold)
-        earlier = sources.tag(other, gold, "the baseline")
+        its_threshold = other.min_score if min_score is None else min_score
+        earlier = likely(sources.tag(other, gold, "the baseline"), its_threshold)
         analysis |= compare(gold, predicted, earlier)
     _print(analysis, as_json)
     if report:

@@ -22,6 +22,15 @@ OptionalModelOption = Annotated[
 PrecisionOption = Annotated[
     Precision, typer.Option("--precision", help="auto takes half precision where it is native.")
 ]
+MinScoreOption = Annotated[
+    float | None,
+    typer.Option(
+        "--min-score",
+        min=0,
+        max=1,
+        help="Drop less likely entities. By default the model's own threshold; 0 keeps all.",
+    ),
+]
 DictionaryOption = Annotated[
     list[Path] | None,
     typer.Option("--dictionary", help="Phrases and the types to force. Several add up."),

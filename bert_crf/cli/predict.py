@@ -15,6 +15,7 @@ from bert_crf.cli.model_options import (
     DictionaryOption,
     ForceDictionaryOption,
     IgnoreCaseOption,
+    MinScoreOption,
     OptionalModelOption,
     PatternsOption,
     PrecisionOption,
@@ -59,7 +60,7 @@ def predict(
     documents: Annotated[
         bool, typer.Option("--documents", help="Take each file as one text, and not each line.")
     ] = False,
-    min_score: Annotated[float, typer.Option(min=0, max=1, help="Drop less likely entities.")] = 0,
+    min_score: MinScoreOption = None,
     dictionary: DictionaryOption = None,
     patterns: PatternsOption = None,
     ignore_case: IgnoreCaseOption = False,
@@ -128,7 +129,7 @@ def _own_device() -> str | None:
 
 
 def _tagged(
-    tagger: "Tagger", chunks: Iterator[list[InputText]], min_score: float, *, is_live: bool
+    tagger: "Tagger", chunks: Iterator[list[InputText]], min_score: float | None, *, is_live: bool
 ) -> Iterator[list[Result]]:
     from bert_crf.cli.streams import shared_between_processes
 

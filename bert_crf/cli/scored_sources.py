@@ -50,10 +50,11 @@ def warn_if_learnt(baseline: "Tagger", whole: list[Example], scored: list[Exampl
 
 
 def tag(tagger: "Tagger", gold: Sequence[Example], name: str) -> list[list[Entity]]:
+    """Each text's whole best path, however unlikely its entities."""
 
     warn_of_unshared_types(gold, tagger.types, name)
     batches = tagger.chunks((example.text for example in gold), str)
-    tagged = (found for _, found in tagger.predict_chunks(batches, str))
+    tagged = (found for _, found in tagger.predict_chunks(batches, str, min_score=0))
     predicted = []
     for found in with_progress(tagged, lambda done, _: done / len(gold)):
         predicted += found

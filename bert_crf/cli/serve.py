@@ -2,7 +2,7 @@
 
 import logging
 import signal
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import datetime
@@ -15,12 +15,14 @@ from bert_crf.cli.model_options import (
     DictionaryOption,
     ForceDictionaryOption,
     IgnoreCaseOption,
+    MinScoreOption,
     OptionalModelOption,
     PatternsOption,
     PrecisionOption,
     RuleOptions,
     open_tagger,
 )
+from bert_crf.core.spans import Entity
 
 logger = logging.getLogger(__name__)
 
@@ -34,6 +36,7 @@ def serve(
     no_api_key: Annotated[
         bool, typer.Option("--no-api-key", help="Serve anyone who can reach the address.")
     ] = False,
+    min_score: MinScoreOption = None,
     dictionary: DictionaryOption = None,
     patterns: PatternsOption = None,
     ignore_case: IgnoreCaseOption = False,
@@ -57,7 +60,12 @@ def serve(
         with ThreadPoolExecutor(1) as thread:  # or this thread would keep an idle OpenMP team
             tagger = thread.submit(open_tagger, model, precision, rules).result()
         version = _model_version(model, tagger.folder, rules)
-        server = make_server(make_app(tagger.predict, tagger.types, version, access))
+        min_score = tagger.min_score if min_score is None else min_score
+
+        def whole_paths(texts: Sequence[str]) -> Sequence[list[Entity]]:
+            return tagger.predict(list(texts), min_score=0)  # each request has its own threshold
+
+        server = make_server(make_app(whole_paths, tagger.types, version, access, min_score))
         logger.info("Serving on %s", url_of(listener))
         server.run([listener])
 

@@ -49,6 +49,7 @@ class Decoder:
     window: int
     temperature: float
     best_characters: int = CHUNK_CHARACTERS  # the chunk that the back end is fastest on
+    min_score: float = 0.0  # the model's own, for callers to apply: decoding keeps the whole path
 
     @property
     def chunk_characters(self) -> int:

@@ -18,7 +18,13 @@ def decoder_of(model: BertCrfModel, text_encoder: TextEncoder, emit: Emit) -> De
     config = model.config
     transitions = [crf.tables() for crf, _ in model.by_chain()]
     return Decoder(
-        text_encoder, model.chains, transitions, emit, config.window, config.crf_temperature
+        text_encoder,
+        model.chains,
+        transitions,
+        emit,
+        config.window,
+        config.crf_temperature,
+        min_score=config.min_score,
     )
 
 

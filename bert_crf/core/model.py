@@ -28,6 +28,7 @@ class BertCrfConfig(PreTrainedConfig):
         window: int,  # the most tokens encoded together in prediction
         bilstm: int = 0,  # hidden units in each direction
         crf_temperature: float = 1.0,  # divides every score of the CRF
+        min_score: float = 0.0,  # by default, less likely entities are dropped
         started_from: str | None = None,  # the base model's Hub id; never a path
         renamed: dict[str, str | None] | None = None,  # the training data's data.rename
         format_version: int | None = None,
@@ -40,6 +41,7 @@ class BertCrfConfig(PreTrainedConfig):
         self.window = window
         self.bilstm = bilstm
         self.crf_temperature = crf_temperature
+        self.min_score = min_score
         self.started_from = started_from
         self.renamed = renamed
         self.format_version = format_version or (FORMAT_VERSION if chains else FLAT_FORMAT_VERSION)

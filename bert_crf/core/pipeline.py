@@ -11,7 +11,7 @@ from transformers.utils import cached_file
 
 from .inference import RowByRow, decoder_of
 from .model import BertCrfConfig, BertCrfModel
-from .spans import Entity
+from .spans import Entity, at_least
 from .tokens import TextEncoder
 
 WHERE_FROM = ("revision", "subfolder", "token", "cache_dir", "local_files_only", "proxies")
@@ -42,10 +42,14 @@ class EntityModel(BertCrfModel):
         self.text_encoder.save(Path(save_directory))
         super().save_pretrained(save_directory, **options)
 
-    def predict(self, texts: str | Iterable[str]) -> list[Entity] | list[list[Entity]]:
-        """The entities of one text, or of each of several."""
+    def predict(
+        self, texts: str | Iterable[str], *, min_score: float | None = None
+    ) -> list[Entity] | list[list[Entity]]:
+        """The entities of one text, or of each of several. ``min_score`` is the model's own."""
         decoder = decoder_of(self, self.text_encoder, RowByRow(self.eval()))
-        return decoder.predict([texts])[0] if isinstance(texts, str) else decoder.predict([*texts])
+        whole_paths = decoder.predict([texts] if isinstance(texts, str) else [*texts])
+        found = at_least(decoder.min_score if min_score is None else min_score, whole_paths)
+        return found[0] if isinstance(texts, str) else found
 
 
 class EntityPipeline(Pipeline):
@@ -54,19 +58,28 @@ class EntityPipeline(Pipeline):
     _load_tokenizer = _load_processor = _load_feature_extractor = False
     _load_image_processor = _load_video_processor = False
 
-    def __call__(self, inputs: str | Iterable[str], *, batch_size: int | None = None) -> Any:
+    def __call__(
+        self,
+        inputs: str | Iterable[str],
+        *,
+        batch_size: int | None = None,
+        min_score: float | None = None,
+    ) -> Any:
         """All texts go in together, whatever ``batch_size`` is: the decoder packs its own rows."""
-        found = self.run_single(inputs, {}, {}, {})
+        options = self._forward_params if min_score is None else {"min_score": min_score}
+        found = self.run_single(inputs, {}, options, {})
         return found[0] if isinstance(inputs, str) else found
 
-    def _sanitize_parameters(self, **_: Any) -> tuple[dict[str, Any], ...]:
-        return {}, {}, {}
+    def _sanitize_parameters(
+        self, min_score: float | None = None, **_: Any
+    ) -> tuple[dict[str, Any], ...]:
+        return {}, {"min_score": min_score}, {}
 
     def preprocess(self, inputs: str | Iterable[str]) -> list[str]:
         return [inputs] if isinstance(inputs, str) else list(inputs)
 
-    def _forward(self, texts: list[str]) -> list[list[Entity]]:
-        return self.model.predict(texts)
+    def _forward(self, texts: list[str], min_score: float | None = None) -> list[list[Entity]]:
+        return self.model.predict(texts, min_score=min_score)
 
     def postprocess(self, found: list[list[Entity]]) -> list[list[dict[str, Any]]]:
         return [[asdict(entity) for entity in entities] for entities in found]

@@ -48,6 +48,11 @@ class Example:
         return f"{self.file}:{self.line}"
 
 
+def at_least(min_score: float, found: Iterable[Iterable[Entity]]) -> list[list[Entity]]:
+    """Each text's entities, less those that are not so likely."""
+    return [[entity for entity in own if entity.score >= min_score] for own in found]
+
+
 def without_overlaps(spans: Iterable[Span]) -> list[Span]:
     """Keep the longer of two overlapping spans, or the earlier of two equally long ones."""
     spans = list(spans)

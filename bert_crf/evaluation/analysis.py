@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any, TypeGuard
 
-from bert_crf.core.spans import Entity, Example, Span
+from bert_crf.core.spans import Entity, Example, Span, at_least
 from bert_crf.evaluation.bootstrap import MIN_TEXTS, middle_95, resampled_f1
 from bert_crf.evaluation.calibration import calibration_error, reliability
 from bert_crf.evaluation.mistakes import KINDS, confusion
 from bert_crf.evaluation.scores import Pair, gold_entities, paired, score
+from bert_crf.evaluation.thresholds import rates_by_threshold
 
 logger = logging.getLogger(__name__)
 
@@ -18,9 +19,14 @@ def analyse(
     gold: Sequence[Example],
     predicted: Sequence[Sequence[Span]],
     training: Iterable[Example] | None = None,
+    min_score: float = 0.0,
 ) -> dict[str, Any]:
-    """The scores, and what lies behind them. What cannot be known is ``None``."""
-    scores, pairs = score(gold, predicted), paired(gold, predicted)
+    """The scores, and what lies behind them. What cannot be known is ``None``.
+
+    Entities under ``min_score`` count only towards the calibration and the other thresholds.
+    """
+    kept = likely(predicted, min_score)
+    scores, pairs = score(gold, kept), paired(gold, kept)
     rows = confusion(pairs, list(scores["types"]))
     return scores | {
         "texts": len(gold),
@@ -28,8 +34,14 @@ def analyse(
         "errors": {kind: sum(row[kind] for row in rows.values()) for kind in KINDS},
         "confusion": rows,
         "novelty": None if training is None else recall_by_novelty(gold, pairs, training),
-        "calibration": _calibration(gold, predicted),
+        "min_score": min_score,
+        **_about_scores(gold, predicted, min_score),
     }
+
+
+def likely(predicted: Sequence[Sequence[Span]], min_score: float) -> Sequence[Sequence[Span]]:
+    """The predictions that reach ``min_score``, or all if they have no scores."""
+    return at_least(min_score, predicted) if _have_scores(predicted) else predicted
 
 
 def warn_of_unshared_types(gold: Iterable[Example], known: Collection[str], owner: str) -> None:
@@ -65,13 +77,17 @@ def recall_by_novelty(
     }
 
 
-def _calibration(
-    gold: Sequence[Example], predicted: Sequence[Sequence[Span]]
-) -> dict[str, Any] | None:
-    if not _have_scores(predicted):
-        return None
-    bins = reliability(gold, predicted)
-    return {"error": calibration_error(gold, predicted), "bins": bins} if bins else None
+def _about_scores(
+    gold: Sequence[Example], predicted: Sequence[Sequence[Span]], min_score: float
+) -> dict[str, Any]:
+    if _have_scores(predicted):
+        bins = reliability(gold, predicted)
+        if bins:
+            return {
+                "calibration": {"error": calibration_error(gold, predicted), "bins": bins},
+                "thresholds": rates_by_threshold(gold, predicted, min_score),
+            }
+    return {"calibration": None, "thresholds": None}
 
 
 def _have_scores(predicted: Sequence[Sequence[Span]]) -> TypeGuard[Sequence[Sequence[Entity]]]:

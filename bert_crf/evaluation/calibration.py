@@ -48,7 +48,7 @@ def reliability(
 def fit_temperature(decoder: Decoder, gold: Sequence[Example], scored: Sequence[Scored]) -> float:
     """The temperature with the best Brier score, or 1 unless it also lowers calibration error.
 
-    A temperature changes scores only, never which entities are found.
+    A temperature changes scores only, never the best path.
     """
     stride = max(math.ceil(sum(len(s.tokens) for s in scored) / MAX_TOKENS), 1)
     gold, scored = gold[::stride], scored[::stride]

@@ -102,11 +102,11 @@ def counted_rates(pairs: Sequence[Pair], names: Sequence[str]) -> list[Rates]:
         Counter(span.label for _, predicted in pairs for span in predicted),
         Counter(span.label for gold, _ in pairs for span in gold),
     )
-    micro = _rates(*(count.total() for count in counts))
-    return [micro, *(_rates(*(count[name] for count in counts)) for name in names)]
+    micro = rates_of(*(count.total() for count in counts))
+    return [micro, *(rates_of(*(count[name] for count in counts)) for name in names)]
 
 
-def _rates(right: int, found: int, support: int) -> Rates:
+def rates_of(right: int, found: int, support: int) -> Rates:
     return right / max(found, 1), right / max(support, 1), 2 * right / max(found + support, 1)
 
 

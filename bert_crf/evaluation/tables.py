@@ -63,6 +63,12 @@ def findings(analysis: dict[str, Any]) -> Iterator[str]:
     """What ``analyse`` adds to the scores, a line each."""
     if interval := analysis["f1_interval"]:
         yield f"95% interval of micro F1: {percent(interval[0])} to {percent(interval[1])}"
+    if analysis["min_score"] and analysis["thresholds"]:
+        whole = analysis["thresholds"][0]
+        yield (
+            f"Entities under {analysis['min_score']:g} are dropped. With --min-score 0: "
+            f"recall {percent(whole['recall'])}, F1 {percent(whole['f1'])}"
+        )
     yield "Errors: " + ", ".join(f"{count:,} {kind}" for kind, count in analysis["errors"].items())
     for group, entry in (analysis["novelty"] or {}).items():
         recall = percent(entry["recall"]) if entry["support"] else "-"

@@ -34,6 +34,7 @@ def load_decoder(folder: Path) -> Decoder:
         by_sequence(Sessions(folder / ONNX_FILE).emit),
         config["window"],
         config["crf_temperature"],
+        min_score=config.get("min_score", 0.0),
     )
 
 

@@ -18,12 +18,18 @@ from .schemas import MAX_BODY_BYTES, ManyTexts, OneText, Refusal, Result
 from .service import Service
 
 
-def make_app(predict: Predict, types: Sequence[str], model_version: str, access: Access) -> FastAPI:
-    service = Service(predict, types)
+def make_app(
+    predict: Predict,
+    types: Sequence[str],
+    model_version: str,
+    access: Access,
+    min_score: float = 0.0,
+) -> FastAPI:
+    """``predict`` gives whole best paths, and ``min_score`` is a request's default."""
+    service = Service(predict, types, min_score)
 
-    async def tag(texts: Sequence[str], min_score: float) -> list[bytes]:
-        found = await service.tag(texts)
-        kept = ([entity for entity in own if entity.score >= min_score] for own in found)
+    async def tag(texts: Sequence[str], min_score: float | None) -> list[bytes]:
+        kept = await service.tag(texts, min_score)
         lines = io.StringIO()
         write(map(Record, texts, kept), OutputFormat.JSONL, lines)
         return lines.getvalue().encode(errors="backslashreplace").splitlines()  # lone surrogates

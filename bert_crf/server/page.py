@@ -34,7 +34,7 @@ def page_routes(service: Service) -> APIRouter:
     @router.post("/highlight")
     async def highlight(body: ManyTexts) -> Response:
         """Results as HTML, so that the page needs no highlighter of its own."""
-        found = await service.tag(body.texts)
+        found = await service.tag(body.texts, body.min_score)
         lines = await run_in_threadpool(tagged_lines, body.texts, found)
         answer = {"html": lines, "entities": sum(map(len, found))}
         # ASCII, since half of a character cannot be written as UTF-8.

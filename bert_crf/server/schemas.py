@@ -12,7 +12,12 @@ MAX_BODY_BYTES = 2_000_000  # JSON may spend 12 bytes on a character
 class _Request(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid")
 
-    min_score: float = Field(0, ge=0, le=1, description="Drop less likely entities.")
+    min_score: float | None = Field(
+        None,
+        ge=0,
+        le=1,
+        description="Drop less likely entities; by default the server's threshold.",
+    )
 
     @model_validator(mode="before")
     @classmethod

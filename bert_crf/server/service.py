@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 
 from fastapi import FastAPI, HTTPException
 
+from bert_crf.core.spans import at_least
 from bert_crf.core.tags import TagSet
 
 from .batching import Batcher, Found, Predict, QueueFullError, TaggingError, size_of
@@ -22,8 +23,9 @@ SMALL_QUEUE, LARGE_QUEUE = 100_000, 400_000
 class Service:
     """Tags requests with a model that knows ``types``, or refuses them with an HTTP status."""
 
-    def __init__(self, predict: Predict, types: Sequence[str]) -> None:
+    def __init__(self, predict: Predict, types: Sequence[str], min_score: float = 0.0) -> None:
         self.types = types
+        self.min_score = min_score
         self.max_characters = min(MAX_CHARACTERS, MAX_CHARACTER_TAGS // len(TagSet(types)))
         self._small = Batcher(predict, SMALL_QUEUE)
         self._large = Batcher(predict, LARGE_QUEUE)
@@ -44,14 +46,16 @@ class Service:
             for worker in workers:
                 worker.cancel()
 
-    async def tag(self, texts: Sequence[str]) -> Found:
+    async def tag(self, texts: Sequence[str], min_score: float | None = None) -> Found:
+        """The entities that reach ``min_score``, which is by default the server's."""
         if sum(map(len, texts)) > self.max_characters:
             raise HTTPException(413, self.limit)
         queue = self._large if size_of(texts) > LARGE_REQUEST else self._small
         try:
-            return await queue.tag(texts)
+            found = await queue.tag(texts)
         except QueueFullError:
             headers = {"Retry-After": "1"}
             raise HTTPException(503, "The queue is full. Try again.", headers) from None
         except TaggingError:
             raise HTTPException(500, "Tagging failed. See the server's log.") from None
+        return at_least(self.min_score if min_score is None else min_score, found)

@@ -19,7 +19,7 @@ from bert_crf import Entity
 from bert_crf.cli import app, serve
 from bert_crf.server import running
 
-def predict(texts):
+def predict(texts, min_score):
     print("torch" in sys.modules, flush=True)
     sys.stdin.readline()
     return [[Entity(0, 1, "X" * 20_000_000, "L", 1)] if text == "LARGE" else [] for text in texts]
@@ -30,7 +30,7 @@ async def shutdown(self, sockets, original=uvicorn.Server.shutdown):
 
 uvicorn.Server.shutdown = shutdown
 running.LAST_DOWNLOAD_SECONDS = 0.1
-tagger = types.SimpleNamespace(predict=predict, types=["X"], folder=None)
+tagger = types.SimpleNamespace(predict=predict, types=["X"], folder=None, min_score=0)
 serve.open_tagger = lambda *_, **__: tagger
 serve._model_version = lambda *_: "v1"
 app.main("serve", "--model", "none", "--port", "0")

@@ -68,5 +68,5 @@ def test_the_model_options_reach_the_server(tiny_model, tmp_path, monkeypatch):
     monkeypatch.setattr("uvicorn.Server.run", lambda *_: None)
     options = ["--dictionary", dictionary, "--force-dictionary", "--encoding", "gb18030"]
     serve("--model", tiny_model, "--port", 0, *options)
-    entity = seen[0]("今天很好")[-1]
+    entity = seen[0](["今天很好"])[0][-1]
     assert (entity.text, entity.label, entity.forced) == ("很好", "ORG", True)

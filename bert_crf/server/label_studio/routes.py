@@ -53,14 +53,16 @@ def label_studio_routes(service: Service, model_version: str) -> APIRouter:
         if texts is None:
             return Response(ONE_AT_A_TIME, media_type="application/json")
 
-        found = iter(await service.tag(texts))
+        found = iter(await service.tag(texts, min_score=0))
         predictions = []
         for _ in body.tasks:
             regions = []
             for field in fields:
                 regions += _regions(next(found), field)
+            # An entity too unlikely to show still makes its task a doubtful one.
             score = min((region["score"] for region in regions), default=1.0)
-            predictions.append({"result": regions, "score": score, "model_version": model_version})
+            likely = [region for region in regions if region["score"] >= service.min_score]
+            predictions.append({"result": likely, "score": score, "model_version": model_version})
         return Response(json.dumps({"results": predictions}), media_type="application/json")
 
     return router

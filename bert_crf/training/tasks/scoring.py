@@ -8,10 +8,11 @@ from pathlib import Path
 from rich.console import Console
 
 from bert_crf.core.decoder import Decoder
-from bert_crf.core.spans import Entity, Example
+from bert_crf.core.spans import Entity, Example, at_least
 from bert_crf.evaluation.calibration import fit_temperature
 from bert_crf.evaluation.scores import score
 from bert_crf.evaluation.tables import score_table
+from bert_crf.evaluation.thresholds import best_min_score
 from bert_crf.machine.processes import map_shared
 from bert_crf.tagger import Tagger
 from bert_crf.training.engine.task import Metrics
@@ -21,15 +22,18 @@ logger = logging.getLogger(__name__)
 
 def calibrate_and_score(
     decoder: Decoder, dev: list[Example], test: list[Example]
-) -> tuple[float, Metrics]:
-    """The temperature that fits the dev data, and the final scores, which are also printed."""
+) -> tuple[Decoder, Metrics]:
+    """The decoder with a temperature and threshold from the dev data, and its printed scores."""
     scored = map_shared(decoder.score, [example.text for example in dev])
     decoder = replace(decoder, temperature=fit_temperature(decoder, dev, scored))
-    metrics = {"dev": score(dev, decoder.entities(scored))}
+    whole_paths = decoder.entities(scored)
+    decoder = replace(decoder, min_score=best_min_score(score(dev, whole_paths)["f1"]))
+    metrics = {"dev": score(dev, at_least(decoder.min_score, whole_paths))}
     if test:
         metrics["test"] = score_examples(decoder, test)
     _report(metrics)
-    return decoder.temperature, metrics
+    logger.info("Entities under %g are dropped, unless --min-score is given.", decoder.min_score)
+    return decoder, metrics
 
 
 def score_examples(decoder: Decoder, examples: list[Example]) -> Metrics:

@@ -165,8 +165,9 @@ class Tagging(Task[Paragraph]):
         return score_examples(self._decoder(weights), self.data.dev)
 
     def conclude(self) -> Metrics:
-        temperature, metrics = calibrate_and_score(self._decoder({}), self.data.dev, self.data.test)
-        self.model.config.crf_temperature = temperature
+        decoder, metrics = calibrate_and_score(self._decoder({}), self.data.dev, self.data.test)
+        self.model.config.crf_temperature = decoder.temperature
+        self.model.config.min_score = decoder.min_score
         return metrics
 
     def save(self, folder: Path) -> None:
