@@ -3,8 +3,6 @@
 import re
 from functools import cache
 
-import regex
-
 LATIN_LETTERS = "A-Za-zÀ-ÖØ-öø-ɏＡ-Ｚａ-ｚ"
 DIGITS = "0-9０-９"
 NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
@@ -39,6 +37,8 @@ def _narrowed_part(part: re.Match[str]) -> str:
 
 def _narrowed_set(written: str) -> str:
     """A set such as ``[０-９]`` also lists the narrow form of each character that it lists."""
+    import regex
+
     is_negated = written.startswith("[^")
     compiled = regex.compile(written)
 

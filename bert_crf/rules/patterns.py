@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import regex
-
 from bert_crf.core.errors import UserError
 from bert_crf.core.spans import Span
 from bert_crf.corpus.formats.patterns import Pattern
@@ -53,6 +51,8 @@ class Patterns:
 
 
 def _compiled(pattern: Pattern, ignore_case: bool) -> Any:
+    import regex  # here, so that a command without patterns starts no later
+
     expression, flags = pattern.expression, 0
     try:
         regex.compile(expression)  # alone first, so that an error's position is the user's
