@@ -6,8 +6,7 @@ from typing import Any
 
 from bert_crf.core.spans import Example, Span
 from bert_crf.evaluation.bootstrap import MIN_TEXTS, Counts, middle_95, resampled_f1
-from bert_crf.evaluation.mistakes import find_mistakes
-from bert_crf.evaluation.scores import Pair, paired, score
+from bert_crf.evaluation.scores import Pair, overlap_test, paired, score
 
 NO_SPANS = (0, 0, 0, 0)
 
@@ -39,9 +38,11 @@ def compare(
 
 
 def errors_only_in(pair: Pair, other: Pair) -> set[Span]:
-    """The gold entities that only ``other`` found, and the spurious ones that it left out."""
-    changed = pair[1] ^ other[1]
-    return changed.intersection(find_mistakes(pair).counted()) if changed else set()
+    """The gold entities that only ``other`` found, and the wrong ones that it simply left out."""
+    (gold, found), (_, others) = pair, other
+    is_replaced = overlap_test(others - found)
+    left_out = {span for span in found - others - gold if not is_replaced(span)}
+    return left_out | ((others - found) & gold)
 
 
 def _difference(texts_with: Counter[Counts]) -> dict[str, float | None]:

@@ -32,6 +32,12 @@ def test_the_interval_is_paired():
     assert (difference["fixed"], difference["broken"]) == (8, 0)
 
 
+@pytest.mark.parametrize(("new", "fixed"), [([A], 1), ([], 1), ([Span(0, 1, "B")], 0)])
+def test_a_wrong_entity_is_fixed_once_if_corrected_or_dropped(new, fixed):
+    difference = compare([Example("xy", (A,))], [new], [[Span(0, 2, "A")]])["difference"]
+    assert (difference["fixed"], difference["broken"]) == (fixed, 0)
+
+
 def test_few_texts_give_no_interval():
     difference = compare([Example("xy", (A,))], [[A]], [[B]])["difference"]
     assert (difference["f1"], difference["low"], difference["fixed"]) == (1, None, 2)
