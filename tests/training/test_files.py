@@ -90,7 +90,7 @@ def test_training_over_an_export_leaves_nothing_of_it(run, output, tiny_model):
 
 
 def test_a_fitted_temperature_is_saved_and_loaded(run, output, tmp_path, monkeypatch):
-    monkeypatch.setattr(tagging, "fit_temperature", lambda *_: 2.5)
+    monkeypatch.setattr("bert_crf.training.tasks.scoring.fit_temperature", lambda *_: 2.5)
     run()
     export(output, tmp_path / "export")
     plain = shutil.copytree(output, tmp_path / "plain")
