@@ -20,9 +20,10 @@ from bert_crf.training.config.settings import load_config
 from bert_crf.training.data.splits import locate
 from bert_crf.training.tasks.start import starting_model, text_encoder_for
 
-ENCODER = os.environ.get("BENCHMARK_ENCODER", TaggerModel().encoder)  # a small one, to rehearse
+SMALL_ENCODER = os.environ.get("BENCHMARK_ENCODER")  # to rehearse with
+ENCODER = SMALL_ENCODER or TaggerModel().encoder
 # A GPU needs this many times a CPU's work for a steady reading.
-SCALE = 1 if best_device().type == "cpu" else 40
+SCALE = 1 if SMALL_ENCODER or best_device().type == "cpu" else 40
 
 
 @dataclass(frozen=True)
