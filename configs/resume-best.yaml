@@ -1,6 +1,7 @@
 # The recipe with the best dev F1 on the corpus of resume.yaml; see docs/accuracy.md.
 output_dir: runs/resume-best
 model:
+  frozen_layers: 0
   bilstm: 256
 train:
   epochs: 2

@@ -2,6 +2,7 @@
 # pre-trained on that corpus's training text; docs/accuracy.md has the commands.
 output_dir: runs/weibo-best
 model:
+  frozen_layers: 0
   encoder: ./runs/weibo-encoder
 train:
   epochs: 5
