@@ -15,7 +15,7 @@ from bert_crf.corpus import OutputFormat, Record, open_output, read_examples, wr
 from bert_crf.training.config.keys import TrainConfig
 from bert_crf.training.config.settings import load_config
 from bert_crf.training.engine.stepper import Stepper
-from bert_crf.training.tasks import tagging
+from bert_crf.training.tasks import scoring, tagging
 
 SPLITS = {"train": slice(3000), "dev": slice(3000, 3100), "test": slice(-1000, None)}
 CONTENDERS = {
@@ -56,6 +56,7 @@ def main(file: str, folder: Path, settings: list[str]) -> None:
             records = (Record(example.text, example.spans) for example in examples[part])
             write(records, OutputFormat.JSONL, stream, annotated=True)
         settings = [f"data.{name}={folder / name}.jsonl", *settings]
+    scoring.best_min_score = lambda _: 0  # as GlobalPointer has no threshold from the dev data
     laps: list[float] = []
     tagging.StateCache, Stepper.step = SharedCache, timed(Stepper.step, laps)
     print("| Model | Precision | Recall | F1 | Steps | Their CPU seconds |")

@@ -18,7 +18,9 @@ def main(model: str, file: str) -> None:
     paragraphs = [joined([sentences[index] for index in row]) for row in rows]
     cases = [("sentences", sentences, "auto"), ("paragraphs", paragraphs, "auto")]
     for name, gold, precision in [*cases, ("sentences", sentences, "float32")]:
-        found = Tagger.from_pretrained(model, precision=precision).predict(e.text for e in gold)
+        found = Tagger.from_pretrained(model, precision=precision).predict(
+            [e.text for e in gold], min_score=0
+        )
         print(f"{name:11}{precision:8} F1 {100 * score(gold, found)['f1']:.2f}", flush=True)
 
 
