@@ -104,7 +104,9 @@ class GlobalPointer(tagging.Tagging):
         states = encode(self.model.encoder, batch)[0, np.flatnonzero(windows.tokens < len(tokens))]
         spans = []
         for kind, first, last in (_span_scores(self.model.pointer(states)) > 0).nonzero().tolist():
-            spans.append(Span(int(tokens.starts[first]), int(tokens.ends[last]), self.types[kind]))
+            if last - first < self.window:  # it has seen no longer distance, and guesses wildly
+                start, end = int(tokens.starts[first]), int(tokens.ends[last])
+                spans.append(Span(start, end, self.types[kind]))
         return spans
 
 

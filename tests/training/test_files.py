@@ -17,7 +17,6 @@ from bert_crf.training.data.cache import cached
 from bert_crf.training.data.items import Items
 from bert_crf.training.engine.checkpoint import Checkpoint, Position
 from bert_crf.training.engine.folder import RunFolder
-from bert_crf.training.tasks import tagging
 
 INPUTS = {"seed": 0, "data.train": "hash"}
 WEIGHTS = {"model": {"weight": torch.arange(1.0, 999), "step": torch.tensor(3)}}
@@ -140,7 +139,7 @@ def test_no_file_is_renamed_or_removed_while_it_is_open(
     monkeypatch.setenv("HF_DATASETS_CACHE", str(tmp_path / "cache"))
     words = ["train.epochs=2", "train.checkpoint_steps=5"]
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(tagging, "fit_temperature", stop)
+        patch.setattr("bert_crf.training.tasks.scoring.fit_temperature", stop)
         run(*words)
     run(*words)
     tagger = Tagger.from_pretrained(output, precision="float32")

@@ -30,7 +30,7 @@ def test_each_epoch_has_every_sentence_once_in_a_new_order():
 
 @pytest.mark.parametrize(
     ("sentences", "processes", "tokens", "rate"),
-    [(70_000, 2, 4096, 7.07e-5), (70_000, 8, 16_384, 1e-4), (14_000, 8, 4096, 7.07e-5)],
+    [(70_000, 2, 4096, 7.07e-5), (70_000, 8, 16_384, 1e-4), (14_000, 8, 6144, 8.66e-5)],
 )
 def test_the_step_grows_with_the_processes_as_far_as_the_corpus_allows(
     sentences, processes, tokens, rate
