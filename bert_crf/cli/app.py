@@ -53,11 +53,17 @@ def main(*command: str) -> None:
     """Run the command line; ``train.py`` and ``predict.py`` pass their command's name."""
     log_in_utf8()
     show_logs()
-    if "RANK" not in os.environ:  # one of several processes needs its group cleaned up
+    successes: list[bool] = []
+    if "RANK" in os.environ:
+        atexit.register(_end_without_teardown, successes)  # registered early, so it runs late
+    else:
         atexit.register(gc.freeze)  # or leaving would take a last scan of every imported object
     sys.argv[1:1] = command  # on Windows, typer expands *.txt only if it reads sys.argv itself
     try:
         app(prog_name="bert-crf")
+    except SystemExit as ending:
+        successes.append(not ending.code)
+        raise
     except (UserError, OSError) as error:
         sys.exit(str(error))
     except KeyboardInterrupt:
@@ -66,3 +72,11 @@ def main(*command: str) -> None:
         if not isinstance(error, MemoryError) and not OUT_OF_MEMORY.search(str(error)):
             raise
         sys.exit("Out of memory. Split the longest texts or the file, or close other programs.")
+
+
+def _end_without_teardown(successes: list[bool]) -> None:
+    """Native threads can outlive their process group, and abort an interpreter that shuts down."""
+    if any(successes):
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(0)

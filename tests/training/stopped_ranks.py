@@ -24,3 +24,4 @@ if __name__ == "__main__":
     Stepper.step, loop.STEPS_AHEAD = step, 3
     recipe.FEWEST_SHARED_STEPS = 10  # so that a small corpus grows its step
     assert app(standalone_mode=False) == 130
+    os._exit(0)  # as the command does, because teardown can abort

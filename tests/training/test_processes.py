@@ -108,3 +108,10 @@ def test_a_killed_run_resumes_to_the_same_bits(toy_settings, tmp_path):
     words = [*toy_settings, "train.epochs=3", "train.checkpoint_steps=1"]
     done = python("-m", "tests.training.kill_points", tmp_path, 4, *words)
     assert done.stdout.count("same weights after a kill") == 4
+
+
+def test_one_of_several_processes_ends_without_the_interpreters_teardown():
+    code = "import os, bert_crf.cli.app as cli\n"
+    code += "class Aborts:\n    def __del__(self, abort=os.abort): abort()\n"
+    code += "held = Aborts()\ncli.main('--version')"
+    assert "bert-crf" in python("-c", code, env=os.environ | {"RANK": "0"}).stdout
