@@ -9,7 +9,7 @@ from typing import Any, Self, TypeVar, cast, overload
 
 from bert_crf.core.decoder import CHUNK_CHARACTERS, Decoder
 from bert_crf.core.errors import UserError
-from bert_crf.core.spans import MAX_TEXT_LENGTH, MAX_TYPES, Entity, at_least
+from bert_crf.core.spans import MAX_TYPES, Entity, at_least, check_text_length
 from bert_crf.corpus import ReadOptions, read_examples
 from bert_crf.corpus.formats.in_memory import is_pandas, texts_of
 from bert_crf.machine.precision import Precision
@@ -214,11 +214,8 @@ class Tagger:
         """Raise ``UserError`` if this model cannot take a text so long."""
         if self._decoder:
             self._decoder.check_length(characters)
-        elif characters > MAX_TEXT_LENGTH:
-            raise UserError(
-                f"a text has {characters:,} characters and the limit is {MAX_TEXT_LENGTH:,}; "
-                "split it"
-            )
+        else:
+            check_text_length(characters)
 
     def chunks(self, items: Iterable[T], text_of: Callable[[T], str]) -> Iterator[list[T]]:
         """Consecutive items, in amounts that suit this model's device."""

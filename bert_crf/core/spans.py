@@ -5,6 +5,8 @@ from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from .errors import UserError
+
 # The label of a stretch that nobody has labelled: it may hold any entities, or none.
 UNKNOWN = "?"
 MAX_TEXT_LENGTH = 2_000_000
@@ -46,6 +48,13 @@ class Example:
     @property
     def place(self) -> str:
         return f"{self.file}:{self.line}"
+
+
+def check_text_length(characters: int) -> None:
+    if characters > MAX_TEXT_LENGTH:
+        raise UserError(
+            f"a text has {characters:,} characters and the limit is {MAX_TEXT_LENGTH:,}; split it"
+        )
 
 
 def at_least(min_score: float, found: Iterable[Iterable[Entity]]) -> list[list[Entity]]:

@@ -14,7 +14,7 @@ from tokenizers import BertWordPieceTokenizer, Tokenizer
 from .arrays import Ints, starts_of
 from .characters import NO_TOKEN, SEVERAL_TOKENS, CharacterTable, reads_characters_alone
 from .errors import UserError
-from .spans import MAX_TEXT_LENGTH, SURROGATE, Span
+from .spans import SURROGATE, Span, check_text_length
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,11 +71,7 @@ class TextEncoder:
     def encode_together(self, texts: Sequence[str]) -> tuple[Tokens, Ints]:
         """All the texts' tokens end to end, and how many each text has."""
         sizes = np.array([len(text) for text in texts], np.int64)
-        if sizes.max(initial=0) > MAX_TEXT_LENGTH:
-            raise UserError(
-                f"a text has {sizes.max():,} characters and the limit is {MAX_TEXT_LENGTH:,}; "
-                "split it"
-            )
+        check_text_length(int(sizes.max(initial=0)))
         # One more character, for a token that starts at the very end to point to.
         whole = SURROGATE.sub("\ufffd", "".join(texts)) + "."
         code_points = np.frombuffer(whole.encode("utf-32-le"), "<u4")
