@@ -34,7 +34,7 @@ from bert_crf.corpus import (
     write,
 )
 from bert_crf.corpus.detection import detect_format
-from bert_crf.corpus.parsing.source import Source
+from bert_crf.corpus.parsing.input_file import InputFile
 from bert_crf.evaluation.renaming import renamed_as_in_training
 from bert_crf.pages.places import numbered_examples, numbered_records
 from bert_crf.pages.warnings import kept_warnings
@@ -103,7 +103,7 @@ def _examples(file: str, options: ReadOptions) -> list[Example]:
 
 def _texts(file: Path, options: ReadOptions, *, detect: bool) -> list[Record]:
     if detect and not options.format:  # or else a JSON or CSV file's syntax would pass for text
-        options = replace(options, format=detect_format(Source(file, options, Notes())))
+        options = replace(options, format=detect_format(InputFile(file, options, Notes())))
     refuse_column_of_lines([file], options)
     if records := list(read_texts(file, options)):
         return records

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from bert_crf.core.spans import UNKNOWN, Example
 from bert_crf.corpus.notes import Notes
 from bert_crf.corpus.overlaps import Groups, Overlaps
-from bert_crf.corpus.parsing.source import shown
+from bert_crf.corpus.parsing.messages import shown
 
 RARE_TYPE = 10  # fewer entities than this
 LONG_RUN = 20  # rows in a row with no labels, if they are also LONG_RUN_SHARE of their split

@@ -10,9 +10,9 @@ from bert_crf.corpus.formats.parallel import find_pair
 from bert_crf.corpus.formats.slash import looks_slashed
 from bert_crf.corpus.formats.table_finding import find_table
 from bert_crf.corpus.options import Format
+from bert_crf.corpus.parsing.column_finding import find_column_format
+from bert_crf.corpus.parsing.input_file import InputFile
 from bert_crf.corpus.parsing.json_values import looks_like_json
-from bert_crf.corpus.parsing.layout_finding import find_layout
-from bert_crf.corpus.parsing.source import Source
 
 
 def resolve_folder(folder: Path) -> tuple[Path, Format]:
@@ -30,7 +30,7 @@ def resolve_folder(folder: Path) -> tuple[Path, Format]:
     )
 
 
-def detect_format(source: Source) -> Format | None:
+def detect_format(source: InputFile) -> Format | None:
     """None if the file shows no labels."""
     path = source.path
     suffix = path.suffix.lower()
@@ -51,7 +51,7 @@ def detect_format(source: Source) -> Format | None:
     table = find_table(source)
     if table and table.has_tag_lists:
         return Format.CSV
-    if find_layout(head):
+    if find_column_format(head):
         return Format.CONLL
     if table:
         return Format.CSV
@@ -61,6 +61,6 @@ def detect_format(source: Source) -> Format | None:
         return Format.PARALLEL
     if looks_inline(head):
         return Format.INLINE
-    if find_layout(head, is_faulty=True):  # its reader names the first faulty tag
+    if find_column_format(head, is_faulty=True):  # its reader names the first faulty tag
         return Format.CONLL
     return Format.JSON if suffix in (".json", ".jsonl") else None

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from bert_crf.core.errors import UserError
 from bert_crf.corpus.options import Format, ReadOptions
-from bert_crf.corpus.texts import InputText, open_source, texts_in, whole_text
+from bert_crf.corpus.texts import InputText, open_input, texts_in, whole_text
 from bert_crf.store.guard import OverwriteError, note_read
 
 STANDARD_INPUT = Path("-")
@@ -61,7 +61,7 @@ class Inputs:
     def _texts_of(
         self, file: Path, bytes_before: int, size: int, check_length: Callable[[int], None]
     ) -> Iterator[InputText]:
-        source = open_source(None if file == STANDARD_INPUT else file, self.options)
+        source = open_input(None if file == STANDARD_INPUT else file, self.options)
         if size:
             lines = 1 if self.are_documents else source.count_lines()
             self._extents[source.name] = _Extent(bytes_before, size, lines)

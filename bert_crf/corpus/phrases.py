@@ -6,7 +6,8 @@ from pathlib import Path
 from bert_crf.corpus.formats.dictionary import DictionaryFile
 from bert_crf.corpus.notes import Notes
 from bert_crf.corpus.options import ReadOptions
-from bert_crf.corpus.parsing.source import Source, shown
+from bert_crf.corpus.parsing.input_file import InputFile
+from bert_crf.corpus.parsing.messages import shown
 
 
 def read_phrases(
@@ -18,7 +19,8 @@ def read_phrases(
     """Each folded phrase's type: one of ``types``, ``O`` or a new one. The files add up."""
     notes = Notes()
     files = [
-        DictionaryFile(Source(path, ReadOptions(encoding=encoding), notes), types) for path in paths
+        DictionaryFile(InputFile(path, ReadOptions(encoding=encoding), notes), types)
+        for path in paths
     ]
     phrases: dict[str, str] = {}
     for file in files:

@@ -21,9 +21,9 @@ from bert_crf.corpus.formats.tables import table_records
 from bert_crf.corpus.notes import Notes
 from bert_crf.corpus.options import Format, ReadOptions
 from bert_crf.corpus.parsing.cleaning import Cleaner, check_text, cleaned
+from bert_crf.corpus.parsing.input_file import InputFile
 from bert_crf.corpus.parsing.json_values import json_records
 from bert_crf.corpus.parsing.signs import refuse_unread_lines
-from bert_crf.corpus.parsing.source import Source
 from bert_crf.corpus.parsing.tags import refuse_begins_only
 from bert_crf.corpus.writers import Record
 
@@ -40,7 +40,7 @@ EXAMPLE_READERS = {
     Format.PARALLEL: read_parallel,
     Format.BRAT: read_brat,
 }
-RECORD_READERS: dict[Format, Callable[[Source], Iterator[tuple[int, Fields]]]] = {
+RECORD_READERS: dict[Format, Callable[[InputFile], Iterator[tuple[int, Fields]]]] = {
     Format.JSON: json_records,
     Format.JSONL: json_records,
     Format.DOCCANO: json_records,
@@ -90,7 +90,7 @@ def read_whole(source: str, options: ReadOptions, notes: Notes) -> Iterator[Reco
 
 def _identify(
     name: str | os.PathLike[str], options: ReadOptions, notes: Notes
-) -> tuple[Source, Format | None]:
+) -> tuple[InputFile, Format | None]:
     path, family = Path(os.path.expanduser(name)), options.format  # noqa: PTH111 (never raises)
     if path.is_dir():
         if family not in (Format.BRAT, Format.DATASETS):
@@ -99,7 +99,7 @@ def _identify(
         if not (family == Format.DATASETS or (isinstance(name, str) and is_hub_id(name))):
             raise UserError(f"{path}: no such file or folder. Check the path.")
         family = Format.DATASETS
-    return Source(path, options, notes), family
+    return InputFile(path, options, notes), family
 
 
 def _entries(source: "Labelled", options: ReadOptions, notes: Notes) -> Iterator[Entry]:
@@ -114,11 +114,11 @@ def _entries(source: "Labelled", options: ReadOptions, notes: Notes) -> Iterator
         else:
             entries = map(Entry, EXAMPLE_READERS[family](file))
     elif is_dataset(source):
-        file = Source(Path("dataset"), options, notes)
+        file = InputFile(Path("dataset"), options, notes)
         entries = read_entries(dataset_records(source, file), file)
     else:
         records = source if isinstance(source, Records) else Records(source)
-        file = Source(Path("records"), options, notes)
+        file = InputFile(Path("records"), options, notes)
         entries = read_entries(enumerate(records.rows, 1), file)
     has_labels = False
     for entry in entries:

@@ -14,8 +14,8 @@ from bert_crf.corpus.formats.text_tables import find_text_table
 from bert_crf.corpus.notes import Notes
 from bert_crf.corpus.options import Format, ReadOptions
 from bert_crf.corpus.parsing.cleaning import check_text
+from bert_crf.corpus.parsing.input_file import InputFile
 from bert_crf.corpus.parsing.names import unused
-from bert_crf.corpus.parsing.source import Source
 from bert_crf.corpus.parsing.text_fields import find_text, is_tokens, refuse_rival_texts
 from bert_crf.corpus.parsing.words import join_tokens
 from bert_crf.corpus.parsing.workbooks import SUFFIXES, as_text
@@ -55,16 +55,16 @@ class InputText(NamedTuple):
 
 def read_texts(path: Path | None, options: ReadOptions = _DEFAULTS) -> Iterator[Record]:
     """Read texts to tag, lazily, from a file or from standard input. Labels are left out."""
-    for item in texts_in(open_source(path, options)):
+    for item in texts_in(open_input(path, options)):
         if item.role is Role.TEXT:
             yield Record(item.text, (), item.other_fields())
 
 
-def open_source(path: Path | None, options: ReadOptions) -> Source:
-    return Source(path or Path("<stdin>"), options, Notes(), is_standard_input=path is None)
+def open_input(path: Path | None, options: ReadOptions) -> InputFile:
+    return InputFile(path or Path("<stdin>"), options, Notes(), is_standard_input=path is None)
 
 
-def texts_in(source: Source) -> Iterator[InputText]:
+def texts_in(source: InputFile) -> Iterator[InputText]:
     """Each line is a text, unless a format is given or the file's suffix names one."""
     family = source.options.format or FORMAT_OF_SUFFIX.get(source.path.suffix.lower())
     name = source.name
@@ -84,7 +84,7 @@ def texts_in(source: Source) -> Iterator[InputText]:
         yield item
 
 
-def whole_text(source: Source) -> Iterator[InputText]:
+def whole_text(source: InputFile) -> Iterator[InputText]:
     """The file as one text, with its line ends as they are."""
     if source.is_workbook:
         raise source.error(1, "a workbook is not one text. Tag it without --documents.")
@@ -99,7 +99,7 @@ def whole_text(source: Source) -> Iterator[InputText]:
     yield InputText(text, source.name, 1)
 
 
-def _from_record(line: int, record: Fields, source: Source) -> InputText:
+def _from_record(line: int, record: Fields, source: InputFile) -> InputText:
     if label_studio.is_task(record):
         record = label_studio.task_fields(record)
     key, text = find_text(record, source, line)
@@ -107,7 +107,7 @@ def _from_record(line: int, record: Fields, source: Source) -> InputText:
     return InputText(text, source.name, line, record, key)
 
 
-def _rows(source: Source) -> Iterator[InputText]:
+def _rows(source: InputFile) -> Iterator[InputText]:
     """Every row of a table, its titles and header included."""
     if not source.head:
         return
@@ -141,6 +141,6 @@ def _distinct(columns: Sequence[str]) -> list[str]:
     return list(keys)
 
 
-def _joined(cell: str, source: Source, number: int) -> str:
+def _joined(cell: str, source: InputFile, number: int) -> str:
     tokens = text_or_tokens(cell, source, number)
     return join_tokens(tokens)[0] if is_tokens(tokens) else cell

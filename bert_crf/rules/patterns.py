@@ -6,7 +6,7 @@ from typing import Any
 from bert_crf.core.errors import UserError
 from bert_crf.core.spans import Span
 from bert_crf.corpus.formats.patterns import Pattern
-from bert_crf.corpus.parsing.source import shown
+from bert_crf.corpus.parsing.messages import shown
 from bert_crf.rules.folding import DIGITS, LATIN_LETTERS, narrowed, narrowed_expression
 
 # What one pattern may spend on one text: these seconds, and more for a long text.

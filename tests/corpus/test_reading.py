@@ -91,7 +91,7 @@ def test_limits(read, record, message):
 
 
 def test_an_endless_line_is_refused(read, monkeypatch):
-    monkeypatch.setattr("bert_crf.corpus.parsing.source.MAX_LINE_LENGTH", 100)
+    monkeypatch.setattr("bert_crf.corpus.parsing.input_file.MAX_LINE_LENGTH", 100)
     with pytest.raises(UserError, match=":2: a line must be under"):
         read("好 O\n" + "a" * 200)
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from bert_crf.core.spans import Example, Span
 from bert_crf.corpus.notes import UNLABELLED
+from bert_crf.corpus.parsing.input_file import InputFile, Line
+from bert_crf.corpus.parsing.messages import shown
 from bert_crf.corpus.parsing.offsets import Claim, locate
-from bert_crf.corpus.parsing.source import Line, Source, shown
 
 _ENTITY = re.compile(r"T\S*\s+(\S+)\s+(\d{1,9}\s\d{1,9}(?:;\d{1,9} \d{1,9})*)\s(.*)")
 # Relations, events, attributes, normalisations, equivalences and comments.
@@ -17,7 +18,7 @@ def is_annotation(line: Line) -> bool:
     return bool(_ENTITY.match(line[1]) or _OTHER_ANNOTATION.match(line[1]))
 
 
-def read_brat(source: Source) -> Iterator[Example]:
+def read_brat(source: InputFile) -> Iterator[Example]:
     for document in documents(source):
         annotations = source.at(document.path.with_suffix(".ann"))
         # brat makes an empty file for each document that nobody has annotated yet.
@@ -28,7 +29,7 @@ def read_brat(source: Source) -> Iterator[Example]:
         yield Example(text, tuple(_spans(text, annotations)), document.name, 1)
 
 
-def documents(source: Source) -> list[Source]:
+def documents(source: InputFile) -> list[InputFile]:
     """Annotated or not, in the same order on every system. Hidden files are tools' copies."""
     paths = [source.path]
     if source.path.is_dir():
@@ -42,11 +43,11 @@ def documents(source: Source) -> list[Source]:
     return [source.at(path) for path in sorted(texts.values(), key=lambda path: path.parts)]
 
 
-def text_of(document: Source) -> str:
+def text_of(document: InputFile) -> str:
     return "".join(line for _, line in document.lines())
 
 
-def _spans(text: str, annotations: Source) -> list[Span]:
+def _spans(text: str, annotations: InputFile) -> list[Span]:
     """An entity that only white space interrupts is one span. Otherwise each part is a span."""
     claims = list(_claims(annotations))
     spans: list[Span] = []
@@ -62,7 +63,7 @@ def _spans(text: str, annotations: Source) -> list[Span]:
     return spans
 
 
-def _claims(annotations: Source) -> Iterator[Claim]:
+def _claims(annotations: InputFile) -> Iterator[Claim]:
     for number, line in annotations.lines():
         if entity := _ENTITY.match(line):
             label, ranges, quote = entity.groups()

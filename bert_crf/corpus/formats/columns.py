@@ -5,14 +5,18 @@ from functools import lru_cache
 
 from bert_crf.core.errors import UserError
 from bert_crf.core.spans import MAX_TEXT_LENGTH, Example
-from bert_crf.corpus.parsing.layout import Layout
-from bert_crf.corpus.parsing.layout_finding import find_layout
-from bert_crf.corpus.parsing.source import Source
+from bert_crf.corpus.parsing.column_finding import find_column_format
+from bert_crf.corpus.parsing.column_format import ColumnFormat
+from bert_crf.corpus.parsing.input_file import InputFile
 from bert_crf.corpus.parsing.tags import tagged_example
 
 
-def read_columns(source: Source) -> Iterator[Example]:
-    layout = find_layout(source.head) or find_layout(source.head, is_faulty=True) or Layout()
+def read_columns(source: InputFile) -> Iterator[Example]:
+    layout = (
+        find_column_format(source.head)
+        or find_column_format(source.head, is_faulty=True)
+        or ColumnFormat()
+    )
     if layout.has_other_tags and not layout.rival_tags:
         source.note(source.head[0][0], "files with several tag columns, of which the last is read")
     if layout.header_line and source.head[0][0] < layout.header_line:
@@ -22,7 +26,7 @@ def read_columns(source: Source) -> Iterator[Example]:
         yield tagged_example(tokens, tags, source, lines)
 
 
-def _sentences(source: Source, layout: Layout) -> Iterator[list[tuple[int, str, str]]]:
+def _sentences(source: InputFile, layout: ColumnFormat) -> Iterator[list[tuple[int, str, str]]]:
     parse = lru_cache(maxsize=1 << 15)(layout.parse)  # few lines are new: most repeat a character
     sentence: list[tuple[int, str, str]] = []
     current_id = ""

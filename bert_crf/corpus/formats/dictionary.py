@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from bert_crf.corpus.parsing import names
 from bert_crf.corpus.parsing.cells import cells_of
+from bert_crf.corpus.parsing.input_file import InputFile, is_fence
+from bert_crf.corpus.parsing.messages import shown
 from bert_crf.corpus.parsing.parts_of_speech import is_part_of_speech, name_type
 from bert_crf.corpus.parsing.rule_types import RuleTypes
-from bert_crf.corpus.parsing.source import Source, is_fence, shown
 
 DELIMITERS = "\t,;，|；：:"
 INVISIBLE = "\0\u200b\ufeff"  # a phrase that kept one of these would never match
@@ -26,7 +27,7 @@ class Header(NamedTuple):
 
 
 class DictionaryFile:
-    def __init__(self, source: Source, types: Collection[str]) -> None:
+    def __init__(self, source: InputFile, types: Collection[str]) -> None:
         self.source = source
         self.types = RuleTypes(types)
         self.has_model = bool(types)
@@ -112,7 +113,7 @@ class DictionaryFile:
         return "", ""
 
 
-def _find_header(source: Source, known_types: Collection[str]) -> Header | None:
+def _find_header(source: InputFile, known_types: Collection[str]) -> Header | None:
     for number, line in source.head[:HEADER_WITHIN]:
         for delimiter in DELIMITERS + " ":
             cells = _cells(line, delimiter)

@@ -10,11 +10,12 @@ from bert_crf.corpus.notes import REJECTED, UNLABELLED
 from bert_crf.corpus.options import Offsets
 from bert_crf.corpus.parsing import names
 from bert_crf.corpus.parsing.claims import read_claims
+from bert_crf.corpus.parsing.input_file import InputFile
 from bert_crf.corpus.parsing.label_fields import LabelFields
 from bert_crf.corpus.parsing.mentions import Mention, MentionTally
+from bert_crf.corpus.parsing.messages import shown
 from bert_crf.corpus.parsing.offsets import Claim
 from bert_crf.corpus.parsing.signs import refuse_unread_fields
-from bert_crf.corpus.parsing.source import Source, shown
 from bert_crf.corpus.parsing.span_fields import offset_pair
 from bert_crf.corpus.parsing.tags import not_a_tag, tagged_example
 from bert_crf.corpus.parsing.text_fields import find_text, is_tokens, refuse_rival_texts
@@ -39,7 +40,7 @@ class Entry(NamedTuple):
 class EntryReader:
     """Reads one file's records, and gathers what only all of them together can show."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: InputFile) -> None:
         self.source = source
         self.label_fields = LabelFields(source)
         self.mentions = MentionTally(source)

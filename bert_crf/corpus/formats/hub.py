@@ -8,7 +8,7 @@ from typing import Any
 
 from bert_crf.core.errors import UserError
 from bert_crf.corpus.parsing import names
-from bert_crf.corpus.parsing.source import Source
+from bert_crf.corpus.parsing.input_file import InputFile
 
 SAVED_MARKERS = ("state.json", "dataset_dict.json")
 SPLIT_ALIASES = {"dev": "validation", "validation": "dev"}
@@ -31,7 +31,7 @@ def _is_saved(path: Path) -> bool:
     return any((path / marker).exists() for marker in SAVED_MARKERS)
 
 
-def load_dataset(source: Source) -> Any:
+def load_dataset(source: InputFile) -> Any:
     import datasets
 
     path = source.path
@@ -73,7 +73,7 @@ def _from_hub(name: str, *subset: str) -> Any:
         datasets.config.HF_HUB_OFFLINE = was_offline
 
 
-def dataset_records(dataset: Any, source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
+def dataset_records(dataset: Any, source: InputFile) -> Iterator[tuple[int, dict[str, Any]]]:
     """Rows numbered from 1, with ``ClassLabel`` numbers replaced by their names."""
     if isinstance(dataset, dict):
         dataset = _chosen_split(dataset, source)
@@ -83,7 +83,7 @@ def dataset_records(dataset: Any, source: Source) -> Iterator[tuple[int, dict[st
         yield number, row | {key: _named(row[key], features[key]) for key in label_columns}
 
 
-def _chosen_split(splits: dict[str, Any], source: Source) -> Any:
+def _chosen_split(splits: dict[str, Any], source: InputFile) -> Any:
     wanted = source.options.split
     if wanted is None and len(splits) == 1:
         return next(iter(splits.values()))

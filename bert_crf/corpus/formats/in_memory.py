@@ -10,7 +10,7 @@ from typing import Any
 
 from bert_crf.core.errors import UserError
 from bert_crf.core.spans import Span
-from bert_crf.corpus.parsing.source import shown
+from bert_crf.corpus.parsing.messages import shown
 
 
 class Records:

@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Sequence
 
 from bert_crf.core.spans import Example
+from bert_crf.corpus.parsing.input_file import InputFile, Line, is_fence
 from bert_crf.corpus.parsing.markup import Style, find_style, unmark
-from bert_crf.corpus.parsing.source import Line, Source, is_fence
 
 
 def looks_inline(head: Sequence[Line]) -> bool:
     return find_style([line for _, line in head]) is not None
 
 
-def read_inline(source: Source) -> Iterator[Example]:
+def read_inline(source: InputFile) -> Iterator[Example]:
     style = find_style([line for _, line in source.head]) or _any_style(source)
     for number, line in source.lines():
         if not line.strip() or is_fence(line):
@@ -23,7 +23,7 @@ def read_inline(source: Source) -> Iterator[Example]:
         yield Example(text, tuple(spans), source.name, number)
 
 
-def _any_style(source: Source) -> Style:
+def _any_style(source: InputFile) -> Style:
     """That of the first mark, in a file whose first lines have few."""
     for _, line in source.lines():
         if style := find_style([line]):

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from bert_crf.corpus.parsing import names
-from bert_crf.corpus.parsing.source import Source, shown
+from bert_crf.corpus.parsing.input_file import InputFile
+from bert_crf.corpus.parsing.messages import shown
 
 
 def is_task(record: Mapping[str, Any]) -> bool:
@@ -21,7 +22,7 @@ def task_fields(task: Mapping[str, Any]) -> dict[str, Any]:
     return own | data
 
 
-def annotated_spans(task: Mapping[str, Any], source: Source, line: int) -> list[Any] | None:
+def annotated_spans(task: Mapping[str, Any], source: InputFile, line: int) -> list[Any] | None:
     """Those of the ground-truth annotation, or else of the latest; None if there is none."""
     annotations = _objects(task.get("annotations") or task.get("completions"), source, line)
     finished = [a for a in annotations if not (a.get("was_cancelled") or a.get("skipped"))]
@@ -53,7 +54,7 @@ def _rank(annotation: Mapping[str, Any]) -> tuple[bool, str]:
     return bool(annotation.get("ground_truth")), str(time)
 
 
-def _objects(value: Any, source: Source, line: int) -> list[dict[str, Any]]:
+def _objects(value: Any, source: InputFile, line: int) -> list[dict[str, Any]]:
     if value and not (isinstance(value, list) and all(isinstance(v, dict) for v in value)):
         raise source.error(line, f"expected Label Studio's list of objects, not {shown(value)}.")
     return value or []

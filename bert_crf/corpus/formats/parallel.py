@@ -5,7 +5,7 @@ from itertools import zip_longest
 from pathlib import Path
 
 from bert_crf.core.spans import Example
-from bert_crf.corpus.parsing.source import Source
+from bert_crf.corpus.parsing.input_file import InputFile
 from bert_crf.corpus.parsing.tags import refuse_begins_only, split_tags, tagged_example
 from bert_crf.corpus.parsing.words import split_text
 
@@ -32,7 +32,7 @@ def find_pair(path: Path) -> tuple[Path, Path] | None:
     return None
 
 
-def read_parallel(source: Source) -> Iterator[Example]:
+def read_parallel(source: InputFile) -> Iterator[Example]:
     pair = find_pair(source.path)
     if pair is None:
         raise source.error(1, "found no matching file. Name the two sentences.txt and tags.txt.")

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from bert_crf.corpus.notes import Notes
 from bert_crf.corpus.options import ReadOptions
 from bert_crf.corpus.parsing import names
+from bert_crf.corpus.parsing.input_file import InputFile, is_fence
+from bert_crf.corpus.parsing.messages import shown
 from bert_crf.corpus.parsing.rule_types import RuleTypes
-from bert_crf.corpus.parsing.source import Source, is_fence, shown
 
 LAYOUT = "a regular expression, a tab and a type"
 
@@ -25,7 +26,7 @@ def read_patterns(
     """The files' patterns, in order."""
     notes, patterns = Notes(), []
     for path in paths:
-        source = Source(path, ReadOptions(encoding=encoding), notes)
+        source = InputFile(path, ReadOptions(encoding=encoding), notes)
         own = list(_patterns(source, RuleTypes(types)))
         if not own:
             raise source.error(1, f"found no pattern. Write {LAYOUT} on each line.")
@@ -34,7 +35,7 @@ def read_patterns(
     return patterns
 
 
-def _patterns(source: Source, types: RuleTypes) -> Iterator[Pattern]:
+def _patterns(source: InputFile, types: RuleTypes) -> Iterator[Pattern]:
     for number, line in source.lines():
         if not line.strip() or is_fence(line):
             continue

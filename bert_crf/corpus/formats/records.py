@@ -6,11 +6,11 @@ from itertools import chain, islice
 from bert_crf.corpus.formats import label_studio, reshaping
 from bert_crf.corpus.formats.entries import HEAD_RECORDS, Entry, EntryReader, Fields
 from bert_crf.corpus.parsing import names
-from bert_crf.corpus.parsing.source import Source
+from bert_crf.corpus.parsing.input_file import InputFile
 from bert_crf.corpus.parsing.text_fields import find_text
 
 
-def read_entries(records: Iterable[tuple[int, Fields]], source: Source) -> Iterator[Entry]:
+def read_entries(records: Iterable[tuple[int, Fields]], source: InputFile) -> Iterator[Entry]:
     records = iter(records)
     head = list(islice(records, HEAD_RECORDS))
     records = chain(head, records)
@@ -31,6 +31,6 @@ def read_entries(records: Iterable[tuple[int, Fields]], source: Source) -> Itera
     reader.refuse_doubts()
 
 
-def _has_text(record: Fields, source: Source) -> bool:
+def _has_text(record: Fields, source: InputFile) -> bool:
     chosen = source.options.text_column
     return isinstance(names.value_of(record, (chosen,) if chosen else names.TEXT), str | list)

@@ -5,9 +5,10 @@ from typing import Any
 
 from bert_crf.corpus.parsing import names
 from bert_crf.corpus.parsing.claims import NOTHING
+from bert_crf.corpus.parsing.input_file import InputFile
 from bert_crf.corpus.parsing.literals import answer_in
 from bert_crf.corpus.parsing.markup import Style, find_style, unmark
-from bert_crf.corpus.parsing.source import Source, shown
+from bert_crf.corpus.parsing.messages import shown
 from bert_crf.corpus.parsing.text_fields import find_text
 
 Fields = Mapping[str, Any]
@@ -16,7 +17,7 @@ Numbered = tuple[int, Fields]
 _ROLES = {"system": "instruction", "user": "input", "human": "input"}
 
 
-def with_answer_read(record: Fields, source: Source, line: int) -> Fields:
+def with_answer_read(record: Fields, source: InputFile, line: int) -> Fields:
     """An instruction record or a chat, with the model's answer as its ``entities``."""
     for key in names.matching(record, names.CHAT):
         record = _chat_as_instruction(record, key, source, line)
@@ -34,7 +35,7 @@ def with_answer_read(record: Fields, source: Source, line: int) -> Fields:
     return {**_without(record, keys[:1]), "entities": answer}
 
 
-def _chat_as_instruction(record: Fields, key: str, source: Source, line: int) -> Fields:
+def _chat_as_instruction(record: Fields, key: str, source: InputFile, line: int) -> Fields:
     turns = record[key]
     if names.matching(record, names.TEXT) or not isinstance(turns, list):
         return record
@@ -52,7 +53,7 @@ def _chat_as_instruction(record: Fields, key: str, source: Source, line: int) ->
     return {**_without(record, [key]), **fields}
 
 
-def _labels_in(answer: str, text: str, source: Source, line: int) -> Any:
+def _labels_in(answer: str, text: str, source: InputFile, line: int) -> Any:
     if answer.strip().strip("。.").casefold() in NOTHING or answer.strip() == text.strip():
         return []
     labels = answer_in(answer)
@@ -68,20 +69,20 @@ def _labels_in(answer: str, text: str, source: Source, line: int) -> Any:
     return labels
 
 
-def style_of_texts(head: Sequence[Numbered], source: Source) -> Style | None:
+def style_of_texts(head: Sequence[Numbered], source: InputFile) -> Style | None:
     """The style in which the texts mark their entities, if no field holds labels."""
     if any(names.matching(record, names.LABELS + names.ANSWER) for _, record in head):
         return None
     return find_style([find_text(record, source, line)[1] for line, record in head])
 
 
-def with_marks_read(record: Fields, style: Style, source: Source, line: int) -> Fields:
+def with_marks_read(record: Fields, style: Style, source: InputFile, line: int) -> Fields:
     key, text = find_text(record, source, line)
     marked = _unmarked(text, style, source, line)
     return {**record, key: marked["text"], "entities": marked["entities"]}
 
 
-def _unmarked(marked: str, style: Style, source: Source, line: int) -> Fields:
+def _unmarked(marked: str, style: Style, source: InputFile, line: int) -> Fields:
     try:
         text, spans = unmark(marked, style)
     except ValueError as error:
@@ -102,7 +103,7 @@ def is_entity_row(record: Fields) -> bool:
     return bool(has_type and (has_offsets or has_string) and not has_list)
 
 
-def grouped_by_text(rows: Iterator[Numbered], source: Source) -> Iterator[Numbered]:
+def grouped_by_text(rows: Iterator[Numbered], source: InputFile) -> Iterator[Numbered]:
     """One record for each text. A row with no text, as under a merged cell, continues the last."""
     records: dict[str, Numbered] = {}
     text = ""

@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from bert_crf.core.spans import Example, Span
+from bert_crf.corpus.parsing.input_file import InputFile
+from bert_crf.corpus.parsing.messages import shown
 from bert_crf.corpus.parsing.parts_of_speech import is_part_of_speech, name_type
-from bert_crf.corpus.parsing.source import Source, shown
 from bert_crf.corpus.parsing.words import join_tokens
 
 COMMON_TAGS = {*"nvwupdacrmqfx", "vn", "uj", "ul", "wp", "NN", "VV", "PU"}
@@ -27,7 +28,7 @@ def is_segmented(tags: Counter[str]) -> bool:
     return sum(tags[tag] for tag in COMMON_TAGS) > tags["o"] + tags["O"]
 
 
-def read_segmented(source: Source) -> Iterator[Example]:
+def read_segmented(source: InputFile) -> Iterator[Example]:
     is_ltp = any(_LTP_TAG.search(line) for _, line in source.head)
     has_entities = False
     for number, line in source.lines():

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from bert_crf.core.spans import Example, Span
 from bert_crf.corpus.formats.segmented import is_segmented, read_segmented
-from bert_crf.corpus.parsing.source import Line, Source, shown
+from bert_crf.corpus.parsing.input_file import InputFile, Line
+from bert_crf.corpus.parsing.messages import shown
 from bert_crf.corpus.parsing.tags import parse_tag, tagged_example
 from bert_crf.corpus.parsing.words import join_tokens
 
@@ -26,7 +27,7 @@ def looks_slashed(head: Sequence[Line]) -> bool:
     return sum(_TAG.fullmatch(tag) is not None for tag in tags) > 0.7 * len(items)
 
 
-def read_slashed(source: Source) -> Iterator[Example]:
+def read_slashed(source: InputFile) -> Iterator[Example]:
     if is_segmented(Counter(tag for _, line in source.head for tag in _FINAL_TAG.findall(line))):
         yield from read_segmented(source)
         return

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from bert_crf.corpus.parsing import names
 from bert_crf.corpus.parsing.cells import cells_of
-from bert_crf.corpus.parsing.source import Line, Source
+from bert_crf.corpus.parsing.input_file import InputFile, Line
 from bert_crf.corpus.parsing.tags import parse_tag, split_tags
 
 _NUMERALS = "0123456789.- "
@@ -18,11 +18,11 @@ class Table(NamedTuple):
     has_tag_lists: bool
 
 
-def delimiters_of(source: Source) -> str:
+def delimiters_of(source: InputFile) -> str:
     return "\t" if source.is_workbook else "\t,;|"
 
 
-def find_table(source: Source) -> Table | None:
+def find_table(source: InputFile) -> Table | None:
     """By its header, or else by a column that holds several tags to a cell."""
     head, text_column = source.head[:50], source.options.text_column
     tables = filter(None, (_table(head, mark, text_column) for mark in delimiters_of(source)))

@@ -8,13 +8,13 @@ from bert_crf.core.errors import UserError
 from bert_crf.corpus.formats.table_finding import Table, delimiters_of, find_table
 from bert_crf.corpus.parsing import names
 from bert_crf.corpus.parsing.cells import CsvError, cells_of, row_reader
+from bert_crf.corpus.parsing.input_file import InputFile, is_fence
 from bert_crf.corpus.parsing.literals import decoded
-from bert_crf.corpus.parsing.source import Source, is_fence
 from bert_crf.corpus.parsing.text_fields import ask_for_text
 from bert_crf.corpus.parsing.workbooks import Cell, as_text, rows_of
 
 
-def table_records(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
+def table_records(source: InputFile) -> Iterator[tuple[int, dict[str, Any]]]:
     """The rows below the header. A workbook's cells are strings too, as in a CSV file."""
     if not source.head:
         raise source.error(1, "the file is empty.")
@@ -37,11 +37,11 @@ def table_records(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
         yield number, cells | {name: text_or_tokens(cells[name], source, number) for name in texts}
 
 
-def ask_for_column(problem: str, columns: Sequence[str], source: Source) -> UserError:
+def ask_for_column(problem: str, columns: Sequence[str], source: InputFile) -> UserError:
     return ask_for_text(f"{problem} among the columns", columns, source, source.head[0][0])
 
 
-def check_table(table: Table, source: Source) -> None:
+def check_table(table: Table, source: InputFile) -> None:
     text_column, columns = source.options.text_column, table.columns
     if text_column and not names.matching(columns, (text_column,)):
         raise ask_for_column(f"no text called {text_column!r}", columns, source)
@@ -58,7 +58,7 @@ def is_filler(row: Sequence[Cell], table: Table) -> bool:
     return not content.strip() or row == table.columns or is_fence(content)
 
 
-def check_width(row: Sequence[Cell], table: Table, source: Source, number: int) -> None:
+def check_width(row: Sequence[Cell], table: Table, source: InputFile, number: int) -> None:
     if "".join(map(str, row[len(table.columns) :])).strip():
         raise source.error(
             number,
@@ -67,7 +67,7 @@ def check_width(row: Sequence[Cell], table: Table, source: Source, number: int) 
         )
 
 
-def table_rows(source: Source, table: Table) -> Iterator[tuple[int, list[Any]]]:
+def table_rows(source: InputFile, table: Table) -> Iterator[tuple[int, list[Any]]]:
     """Every row with its line, from the top of the file."""
     if source.is_workbook:
         yield from enumerate(rows_of(source.sheet), 1)
@@ -90,7 +90,7 @@ def table_rows(source: Source, table: Table) -> Iterator[tuple[int, list[Any]]]:
         raise source.error(number, f"invalid CSV: {error}. Check the row's quotes.") from None
 
 
-def _is_quoted(source: Source) -> bool:
+def _is_quoted(source: InputFile) -> bool:
     """Spreadsheets quote TSV cells. Scripts do not, and then a quotation mark is just text."""
     raw = (line for _, line in source.lines())
     try:
@@ -100,7 +100,7 @@ def _is_quoted(source: Source) -> bool:
         return False
 
 
-def text_or_tokens(cell: str, source: Source, number: int) -> Any:
+def text_or_tokens(cell: str, source: InputFile, number: int) -> Any:
     """A list of tokens as JSON or pandas writes it, or else the cell itself."""
     if not cell.lstrip().startswith(("['", '["')):
         return cell

@@ -10,7 +10,8 @@ from bert_crf.corpus.formats.table_finding import Table, delimiters_of, find_tab
 from bert_crf.corpus.formats.tables import check_table, table_rows
 from bert_crf.corpus.parsing import names
 from bert_crf.corpus.parsing.cells import cells_of
-from bert_crf.corpus.parsing.source import Source, shown
+from bert_crf.corpus.parsing.input_file import InputFile
+from bert_crf.corpus.parsing.messages import shown
 from bert_crf.corpus.parsing.text_fields import ask_for_text, refuse_rival_texts
 from bert_crf.corpus.parsing.workbooks import as_text
 
@@ -26,7 +27,7 @@ _HEADING = re.compile(
 logger = logging.getLogger(__name__)
 
 
-def find_text_table(source: Source) -> tuple[Table, int]:
+def find_text_table(source: InputFile) -> tuple[Table, int]:
     """The table, and the index of its column of text."""
     chosen = source.options.text_column
     table = find_table(source)
@@ -44,7 +45,7 @@ def find_text_table(source: Source) -> tuple[Table, int]:
     return table, table.columns.index(name)
 
 
-def _by_shape(source: Source) -> Table:
+def _by_shape(source: InputFile) -> Table:
     """For columns of unknown names: the delimiter that gives most rows the most cells."""
     tables = []
     for delimiter in delimiters_of(source):
@@ -70,7 +71,7 @@ def _has_number(row: Sequence[str]) -> bool:
     return any(_NUMBER.fullmatch(cell) for cell in row)
 
 
-def _with_only_column_of_words(table: Table, source: Source) -> tuple[Table, int]:
+def _with_only_column_of_words(table: Table, source: InputFile) -> tuple[Table, int]:
     if len(table.columns) == 1 and not _HEADING.fullmatch(table.columns[0].strip()):
         return table._replace(columns=["text"], header_line=0), 0
     if _has_number(table.columns):
@@ -94,6 +95,6 @@ def _columns_of_words(rows: Sequence[Sequence[str]]) -> list[int]:
     return sorted(found)
 
 
-def _sample(table: Table, source: Source) -> list[list[str]]:
+def _sample(table: Table, source: InputFile) -> list[list[str]]:
     rows = (row for number, row in table_rows(source, table) if number > table.header_line)
     return [list(map(as_text, row)) for row in islice(rows, SAMPLE_ROWS)]

@@ -4,7 +4,7 @@ import importlib.util
 from collections.abc import Iterable
 from typing import Any
 
-from bert_crf.corpus.parsing.source import MAX_LINE_LENGTH
+from bert_crf.corpus.parsing.input_file import MAX_LINE_LENGTH
 
 
 def _private_csv_module() -> Any:

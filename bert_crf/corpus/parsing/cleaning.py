@@ -6,7 +6,7 @@ from dataclasses import replace
 from bert_crf.core.errors import UserError
 from bert_crf.core.spans import MAX_TEXT_LENGTH, MAX_TYPES, SURROGATE, UNKNOWN, Example, Span
 from bert_crf.corpus.notes import Notes
-from bert_crf.corpus.parsing.source import shown
+from bert_crf.corpus.parsing.messages import shown
 
 
 def check_text(text: str, place: str) -> None:

@@ -8,7 +8,8 @@ from typing import Any
 
 from bert_crf.corpus.options import Format
 from bert_crf.corpus.parsing import names
-from bert_crf.corpus.parsing.source import Line, Source, is_fence, shown
+from bert_crf.corpus.parsing.input_file import InputFile, Line, is_fence
+from bert_crf.corpus.parsing.messages import shown
 
 _OPENING = re.compile(r"""\s*(\{\s*(["'}]|$)|\[\s*([{\["\]]|$))""")
 _ARRAY_OF_RECORDS = re.compile(r'\s*\[(?!\s*")')
@@ -20,7 +21,7 @@ def looks_like_json(head: Sequence[Line]) -> bool:
     return _OPENING.match(head[0][1]) is not None
 
 
-def json_records(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
+def json_records(source: InputFile) -> Iterator[tuple[int, dict[str, Any]]]:
     for number, value in _values(source):
         is_record = isinstance(value, dict) and source.options.text_column in value
         for record in [value] if is_record else _unwrapped(value):
@@ -62,7 +63,7 @@ def _is_objects(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
 
 
-def _values(source: Source) -> Iterator[tuple[int, Any]]:
+def _values(source: InputFile) -> Iterator[tuple[int, Any]]:
     # With the format given, nothing has read the head, so even a pipe can be followed live.
     lines = source.stream() if source.options.format else iter(source.lines())
     lines = ((number, "\n" if is_fence(line) else line) for number, line in lines)
@@ -75,7 +76,7 @@ def _values(source: Source) -> Iterator[tuple[int, Any]]:
             yield from _parse(source, line_number, line.rstrip())
 
 
-def _parse(source: Source, number: int, text: str) -> Iterator[tuple[int, Any]]:
+def _parse(source: InputFile, number: int, text: str) -> Iterator[tuple[int, Any]]:
     """Decode an array's items one by one, since only that tells the line of each."""
     array = _ARRAY_OF_RECORDS.match(text)
     position, counted = array.end() if array else 0, 0

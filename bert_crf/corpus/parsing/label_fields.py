@@ -6,9 +6,10 @@ from typing import Any
 
 from bert_crf.corpus.parsing import names
 from bert_crf.corpus.parsing.claims import read_claims
+from bert_crf.corpus.parsing.input_file import InputFile
 from bert_crf.corpus.parsing.literals import decoded
 from bert_crf.corpus.parsing.mentions import Mention
-from bert_crf.corpus.parsing.source import Source, shown
+from bert_crf.corpus.parsing.messages import shown
 from bert_crf.corpus.parsing.span_fields import offset_pair
 from bert_crf.corpus.parsing.tags import parse_tag, split_tags
 
@@ -17,7 +18,7 @@ Fields = Mapping[str, Any]
 
 @dataclass
 class LabelFields:
-    source: Source
+    source: InputFile
     learnt: list[str] = field(default_factory=list)  # the fields known by their shape
     has_two_full: bool = False  # some record fills both its first field of labels and another
     first_doubt: tuple[int, str, str] | None = None  # a line, an empty field and a full one

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from bert_crf.core.spans import Span
 from bert_crf.corpus.parsing import names
-from bert_crf.corpus.parsing.source import shown
+from bert_crf.corpus.parsing.messages import shown
 
 _HTML = "a|b|i|u|s|p|em|strong|span|div|font|li|td|th|h[1-6]|sub|sup|code|pre|title|doc|text"
 _NAME = r"[^\W\d][\w.-]{0,50}"

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from bert_crf.core.spans import Span
 from bert_crf.corpus.notes import MISSING_STRINGS, PLACES_KEPT
-from bert_crf.corpus.parsing.source import Source, shown
+from bert_crf.corpus.parsing.input_file import InputFile
+from bert_crf.corpus.parsing.messages import shown
 from bert_crf.corpus.parsing.words import is_inside_word
 
 # A file is refused if its texts lack more than this share of its strings, and at least this many.
@@ -57,7 +58,7 @@ def _inner(places: Iterable[tuple[int, int]]) -> Iterator[tuple[int, int]]:
 class MentionTally:
     """Marks a file's strings, and counts those that their texts lack."""
 
-    source: Source
+    source: InputFile
     found: int = 0
     missing: int = 0
     first_missing: list[tuple[int, str]] = field(default_factory=list)  # with their lines

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from bert_crf.core.errors import Option
 from bert_crf.core.spans import Span
 from bert_crf.corpus.options import Format, Offsets
-from bert_crf.corpus.parsing.source import Source, shown
+from bert_crf.corpus.parsing.input_file import InputFile
+from bert_crf.corpus.parsing.messages import shown
 
 _TWO_UTF16_UNITS = re.compile("[\U00010000-\U0010ffff]")
 _LINE_END = re.compile("\n")
@@ -28,7 +29,7 @@ class Claim(NamedTuple):
     counts_words: bool = False  # by the definition of its format
 
 
-def locate(text: str, claims: Sequence[Claim], source: Source, line: int) -> list[Span]:
+def locate(text: str, claims: Sequence[Claim], source: InputFile, line: int) -> list[Span]:
     """Find the one way of counting that fits all the claims. The spans keep their order."""
     is_quoted = all(claim.quote is not None for claim in claims)
     if is_quoted:

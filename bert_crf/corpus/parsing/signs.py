@@ -8,7 +8,8 @@ from typing import Any
 from bert_crf.core.errors import Option
 from bert_crf.core.spans import Example
 from bert_crf.corpus.parsing import names
-from bert_crf.corpus.parsing.source import Source, shown
+from bert_crf.corpus.parsing.input_file import InputFile
+from bert_crf.corpus.parsing.messages import shown
 
 _OFFSETS = r"\d{1,9}[\s,;]{1,9}\d{1,9}"
 _TYPE = "(?:{})".format("|".join(names.COMMON_TYPES))
@@ -25,7 +26,7 @@ SIGNED_SHARE = 0.3  # of the lines or records
 LONGEST_ENTITY = 20  # for a field's value to be taken for one
 
 
-def refuse_unread_lines(source: Source) -> None:
+def refuse_unread_lines(source: InputFile) -> None:
     """For a file that no format was recognised in."""
     signs = []
     for number, line in source.head:
@@ -42,7 +43,7 @@ def refuse_unread_lines(source: Source) -> None:
         )
 
 
-def refuse_unread_fields(head: Sequence[Example], source: Source) -> None:
+def refuse_unread_fields(head: Sequence[Example], source: InputFile) -> None:
     """For the first records of a file in which no field of labels was found."""
     signed: Counter[str] = Counter()
     quoting: Counter[str] = Counter()

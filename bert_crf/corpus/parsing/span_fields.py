@@ -7,8 +7,8 @@ from typing import Any
 
 from bert_crf.corpus.parsing import names
 from bert_crf.corpus.parsing.mentions import Mention
+from bert_crf.corpus.parsing.messages import shown
 from bert_crf.corpus.parsing.offsets import Claim
-from bert_crf.corpus.parsing.source import shown
 
 _PAIR = re.compile(r"\s*(\d{1,9})\s*[;,:]\s*(\d{1,9})\s*")
 # Some tools put the type under these names, and others the entity's text.

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from bert_crf.core.spans import UNKNOWN, Example, Span
-from bert_crf.corpus.parsing.source import Source, shown
+from bert_crf.corpus.parsing.input_file import InputFile
+from bert_crf.corpus.parsing.messages import shown
 from bert_crf.corpus.parsing.words import join_tokens
 
 # The letters of BIO, IOB1, BIOES, BMES, BMEWO and BILOU, as those of BIOES.
@@ -45,7 +46,7 @@ def not_a_tag(tag: object) -> str:
 
 
 def tagged_example(
-    tokens: Sequence[str], tags: Sequence[str], source: Source, lines: Sequence[int]
+    tokens: Sequence[str], tags: Sequence[str], source: InputFile, lines: Sequence[int]
 ) -> Example:
     """``lines`` has the line of each token, or the one line that holds them all."""
     if len(tokens) != len(tags):
@@ -62,7 +63,7 @@ def tagged_example(
     return Example(text, tuple(spans), source.name, lines[0])
 
 
-def refuse_begins_only(source: Source) -> None:
+def refuse_begins_only(source: InputFile) -> None:
     """For a file that has been read to its end."""
     suspect = source.begins.first_suspect()
     if suspect and not source.has_end_tags:
@@ -75,7 +76,7 @@ def refuse_begins_only(source: Source) -> None:
 
 
 def _entities(
-    tags: Sequence[str], source: Source, lines: Sequence[int]
+    tags: Sequence[str], source: InputFile, lines: Sequence[int]
 ) -> Iterator[tuple[int, int, str]]:
     """Each entity's first token, last token and type.
 

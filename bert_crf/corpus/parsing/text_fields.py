@@ -6,7 +6,8 @@ from typing import Any
 
 from bert_crf.core.errors import Option, UserError
 from bert_crf.corpus.parsing import names
-from bert_crf.corpus.parsing.source import Source, shown
+from bert_crf.corpus.parsing.input_file import InputFile
+from bert_crf.corpus.parsing.messages import shown
 from bert_crf.corpus.parsing.words import join_tokens
 
 LISTED = 30  # columns in a message
@@ -16,7 +17,7 @@ _PROSE = re.compile("(?:[\u4e00-\u9fff]\\W?){8}|(?:\\b[A-Za-z]{2,20} ){5}")
 Fields = Mapping[str, Any]
 
 
-def find_text(record: Fields, source: Source, line: int) -> tuple[str, str]:
+def find_text(record: Fields, source: InputFile, line: int) -> tuple[str, str]:
     """The text's key, and the text. Tokens are joined."""
     chosen = source.options.text_column
     keys = names.matching(record, (chosen,) if chosen else names.TEXT)
@@ -30,7 +31,7 @@ def find_text(record: Fields, source: Source, line: int) -> tuple[str, str]:
 
 
 def refuse_rival_texts(
-    record: Fields, key: str, source: Source, line: int, *, by_content: bool = False
+    record: Fields, key: str, source: InputFile, line: int, *, by_content: bool = False
 ) -> None:
     """Ask if another field could as well be the text. One called ``text`` has no rival."""
     if source.options.text_column or names.matching([key], names.PLAIN_TEXT):
@@ -49,7 +50,7 @@ def refuse_rival_texts(
         raise ask_for_text("the text could be any of", rivals, source, line)
 
 
-def ask_for_text(problem: str, keys: Iterable[str], source: Source, line: int) -> UserError:
+def ask_for_text(problem: str, keys: Iterable[str], source: InputFile, line: int) -> UserError:
     listed = ", ".join(shown(key) for key in list(keys)[:LISTED])
     advice = Option("text_column", "NAME")
     return source.error(line, f"{problem} {listed}. Choose one with ", advice, ".")

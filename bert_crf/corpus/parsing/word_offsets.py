@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from bert_crf.core.errors import Option, UserError
 from bert_crf.core.spans import Span
 from bert_crf.corpus.options import Offsets
+from bert_crf.corpus.parsing.input_file import InputFile
+from bert_crf.corpus.parsing.messages import shown
 from bert_crf.corpus.parsing.offsets import Claim, fits, locate
-from bert_crf.corpus.parsing.source import Source, shown
 
 FEWEST_WORDS = 3  # for the spaces in a text to be taken as separating its words
 
@@ -16,7 +17,7 @@ Bounds = list[tuple[int, int]]
 
 @dataclass
 class WordOffsets:
-    source: Source
+    source: InputFile
     are_characters: bool = False  # some offset in the file is beyond its text's last word
     first_doubt: int = 0  # a line
 

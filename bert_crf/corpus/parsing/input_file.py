@@ -30,7 +30,7 @@ Line = tuple[int, str]
 
 
 @dataclass
-class Source:
+class InputFile:
     path: Path
     options: ReadOptions
     notes: Notes
@@ -56,7 +56,7 @@ class Source:
         with self._explaining_os_errors(), self.path.open("rb") as file:
             return workbooks.load_sheet(file, self.name, self.options)
 
-    def at(self, path: Path) -> "Source":
+    def at(self, path: Path) -> "InputFile":
         """Another file, read in the same way."""
         return replace(self, path=path, is_standard_input=False, begins=Begins())
 
@@ -158,9 +158,3 @@ class Source:
 def is_fence(line: str) -> bool:
     """Whether the line is Markdown's code fence, which text copied from a chat brings along."""
     return line.startswith("```") and _FENCE.fullmatch(line) is not None
-
-
-def shown(value: object) -> str:
-    """A user's value for a message: quoted, short, and with control characters escaped."""
-    text = repr(value)
-    return text if len(text) <= 60 else f"{text[:59]}…"

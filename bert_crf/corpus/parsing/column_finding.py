@@ -6,14 +6,19 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from bert_crf.corpus.parsing import names
-from bert_crf.corpus.parsing.layout import SEPARATORS, WITH_POSITION, Layout, split_cells
-from bert_crf.corpus.parsing.source import Line
+from bert_crf.corpus.parsing.column_format import (
+    SEPARATORS,
+    WITH_POSITION,
+    ColumnFormat,
+    split_cells,
+)
+from bert_crf.corpus.parsing.input_file import Line
 from bert_crf.corpus.parsing.tags import ROLES, parse_tag
 
 _WORD_WITH_TAG = re.compile(r".+_[a-z]{1,4}")
 
 
-def find_layout(head: Sequence[Line], *, is_faulty: bool = False) -> Layout | None:
+def find_column_format(head: Sequence[Line], *, is_faulty: bool = False) -> ColumnFormat | None:
     """None if this is no column file. In a faulty one, most tags may be no tags at all."""
     short_lines = [(number, line) for number, line in head if len(line) < 1000]
     if len(short_lines) * 2 <= len(head):
@@ -21,7 +26,7 @@ def find_layout(head: Sequence[Line], *, is_faulty: bool = False) -> Layout | No
     return next(filter(None, (_layout(short_lines, mark, is_faulty) for mark in SEPARATORS)), None)
 
 
-def _layout(head: Sequence[Line], separator: str, is_faulty: bool) -> Layout | None:
+def _layout(head: Sequence[Line], separator: str, is_faulty: bool) -> ColumnFormat | None:
     if separator != " " and sum(separator in line[1:] for _, line in head) * 2 <= len(head):
         return None
     without_comments = [(n, line) for n, line in head if not line.startswith("# ")] or head
@@ -45,7 +50,7 @@ def _layout(head: Sequence[Line], separator: str, is_faulty: bool) -> Layout | N
     tag = named[0] if named else typed[-1]
     token = _token_column(columns, header, tag)
     others = [] if named else [i for i in typed if i not in (tag, token)]
-    return Layout(
+    return ColumnFormat(
         separator=separator,
         width=max(width, len(header)),
         token=token,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from bert_crf.core.errors import Option, UserError
-from bert_crf.corpus.parsing.source import shown
+from bert_crf.corpus.parsing.messages import shown
 from bert_crf.corpus.parsing.tags import not_a_tag, parse_tag
 
 SEPARATORS = ("\t", ",", ";", " ", "|", "/", "，")
@@ -21,7 +21,7 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Layout:
+class ColumnFormat:
     separator: str = " "
     width: int = 2
     token: int = 0
