@@ -12,7 +12,7 @@ from bert_crf.core.arrays import Floats
 from bert_crf.core.decoder import Decoder
 from bert_crf.core.scored import Scored
 from bert_crf.core.spans import Entity, Example
-from bert_crf.evaluation.scores import bare, gold_entities, judged
+from bert_crf.evaluation.pairs import outcomes
 
 BINS = 10
 # Less evidence than this fits the dev set's luck.
@@ -25,24 +25,28 @@ TEMPERATURES = tuple(round(2 ** (step / 8), 2) for step in range(-8, 21))  # 0.5
 def calibration_error(gold: Sequence[Example], predicted: Sequence[Sequence[Entity]]) -> float:
     """Expected calibration error: the gap between score and precision, averaged over entities."""
     bins = reliability(gold, predicted)
-    gaps = sum(b["count"] * abs(b["score"] - b["precision"]) for b in bins)
-    return gaps / max(sum(b["count"] for b in bins), 1)
+    total_gap = sum(own["count"] * abs(own["score"] - own["precision"]) for own in bins)
+    entity_count = sum(own["count"] for own in bins)
+    return total_gap / max(entity_count, 1)
 
 
 def reliability(
     gold: Sequence[Example], predicted: Sequence[Sequence[Entity]]
 ) -> list[dict[str, Any]]:
     """The count, mean score and precision of each bin of scores that holds an entity."""
-    scores, right = _outcomes(gold, predicted)
-    bins = np.minimum((scores * BINS).astype(int), BINS - 1)
-    return [
-        {
-            "count": int(held.sum()),
-            "score": float(scores[held].mean()),
-            "precision": float(right[held].mean()),
-        }
-        for held in (bins == index for index in np.unique(bins))
-    ]
+    scores, is_right = _model_outcomes(gold, predicted)
+    bin_of = np.minimum((scores * BINS).astype(int), BINS - 1)  # a score of 1 joins the last bin
+    bins = []
+    for index in np.unique(bin_of):
+        is_inside = bin_of == index
+        bins.append(
+            {
+                "count": int(is_inside.sum()),
+                "score": float(scores[is_inside].mean()),
+                "precision": float(is_right[is_inside].mean()),
+            }
+        )
+    return bins
 
 
 def fit_temperature(decoder: Decoder, gold: Sequence[Example], scored: Sequence[Scored]) -> float:
@@ -50,7 +54,8 @@ def fit_temperature(decoder: Decoder, gold: Sequence[Example], scored: Sequence[
 
     A temperature changes scores only, never the best path.
     """
-    stride = max(math.ceil(sum(len(s.tokens) for s in scored) / MAX_TOKENS), 1)
+    token_count = sum(len(text.tokens) for text in scored)
+    stride = max(math.ceil(token_count / MAX_TOKENS), 1)
     gold, scored = gold[::stride], scored[::stride]
 
     @cache
@@ -58,18 +63,19 @@ def fit_temperature(decoder: Decoder, gold: Sequence[Example], scored: Sequence[
         return replace(decoder, temperature=temperature).entities(scored)
 
     def brier(temperature: float) -> float:
-        scores, right = _outcomes(gold, found_at(temperature))
-        return float(np.mean((scores - right) ** 2))
+        scores, is_right = _model_outcomes(gold, found_at(temperature))
+        return float(np.mean((scores - is_right) ** 2))
 
-    _, right = _outcomes(gold, found_at(1.0))
-    if len(right) < MIN_ENTITIES or len(right) - right.sum() < MIN_WRONG:
+    _, is_right = _model_outcomes(gold, found_at(1.0))
+    wrong_count = len(is_right) - is_right.sum()
+    if len(is_right) < MIN_ENTITIES or wrong_count < MIN_WRONG:
         return 1.0
-    best = _bottom(brier, TEMPERATURES)
+    best = _minimise(brier, TEMPERATURES)
     helps = calibration_error(gold, found_at(best)) < calibration_error(gold, found_at(1.0))
     return best if helps else 1.0
 
 
-def _bottom(loss: Callable[[float], float], values: Sequence[float]) -> float:
+def _minimise(loss: Callable[[float], float], values: Sequence[float]) -> float:
     """The value with the lowest loss, by bisection, where loss falls and then rises."""
     while len(values) > 1:
         middle = len(values) // 2
@@ -78,15 +84,13 @@ def _bottom(loss: Callable[[float], float], values: Sequence[float]) -> float:
     return values[0]
 
 
-def _outcomes(
+def _model_outcomes(
     gold: Sequence[Example], predicted: Sequence[Sequence[Entity]]
 ) -> tuple[Floats, Floats]:
-    """Every judged entity's score, and 1 or 0 for whether it is right. Rules have no say."""
-    scores, right = [], []
-    for example, found in zip(gold, predicted, strict=True):
-        entities = gold_entities(example)
-        for entity in judged(example, found):
-            if not entity.forced:
-                scores.append(entity.score)
-                right.append(bare(entity) in entities)
-    return np.array(scores, float), np.array(right, float)
+    """Each judged entity's score, and 1 or 0 for whether it is right. Rules' are left out."""
+    scores, are_right = [], []
+    for entity, is_right in outcomes(gold, predicted):
+        if not entity.forced:
+            scores.append(entity.score)
+            are_right.append(is_right)
+    return np.array(scores, float), np.array(are_right, float)

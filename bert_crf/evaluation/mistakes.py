@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from bert_crf.core.spans import Span
-from bert_crf.evaluation.scores import Pair, overlap_test
+from bert_crf.evaluation.pairs import Pair, overlap_test
 
 KINDS = ("boundary", "type", "missed", "spurious")
 
@@ -26,8 +26,9 @@ class Mistakes:
 
 
 def find_mistakes(pair: Pair) -> Mistakes:
-    """Exact matches are set aside first, then the pairs that differ only in type."""
-    gold, predicted = pair[0] - pair[1], pair[1] - pair[0]
+    """Sets aside the exact matches, then the twins that differ only in type, and sorts the rest."""
+    gold = pair.gold - pair.predicted
+    predicted = pair.predicted - pair.gold
     twins = _twins(gold, predicted)
     gold -= set(twins)
     predicted -= set(twins.values())
@@ -43,18 +44,18 @@ def confusion(pairs: Iterable[Pair], names: Sequence[str]) -> dict[str, Any]:
 
     A gold entity counts once, however many predictions overlap it.
     """
-    rows: dict[str, Any] = {
-        name: {"predicted": Counter(), **dict.fromkeys(KINDS, 0)} for name in names
-    }
+    by_type: dict[str, Any] = {}
+    for name in names:
+        by_type[name] = {"predicted": Counter(), **dict.fromkeys(KINDS, 0)}
     for pair in pairs:
-        for span in pair[0] & pair[1]:
-            rows[span.label]["predicted"][span.label] += 1
+        for span in pair.right:
+            by_type[span.label]["predicted"][span.label] += 1
         mistakes = find_mistakes(pair)
         for span, kind in mistakes.counted().items():
-            rows[span.label][kind] += 1
+            by_type[span.label][kind] += 1
         for span, label in mistakes.taken_for.items():
-            rows[span.label]["predicted"][label] += 1
-    return rows
+            by_type[span.label]["predicted"][label] += 1
+    return by_type
 
 
 def _twins(gold: set[Span], predicted: set[Span]) -> dict[Span, Span]:
@@ -70,6 +71,7 @@ def _twins(gold: set[Span], predicted: set[Span]) -> dict[Span, Span]:
     return twins
 
 
-def _kinds(spans: set[Span], rivals: set[Span], unopposed: str) -> dict[Span, str]:
+def _kinds(spans: set[Span], rivals: set[Span], otherwise: str) -> dict[Span, str]:
+    """Gives "boundary" to each span that overlaps a rival, and ``otherwise`` to the rest."""
     overlaps_rival = overlap_test(rivals)
-    return {span: "boundary" if overlaps_rival(span) else unopposed for span in spans}
+    return {span: "boundary" if overlaps_rival(span) else otherwise for span in spans}

@@ -5,13 +5,13 @@ from itertools import zip_longest
 
 from bert_crf.core.errors import UserError
 from bert_crf.core.spans import Example, Span
-from bert_crf.evaluation.scores import gold_entities
+from bert_crf.evaluation.pairs import gold_entities
 
 ADVICE = "Both files must hold the same texts in the same order."
 
 
 def lined_up(gold: Sequence[Example], predictions: Iterable[Example]) -> list[list[Span]]:
-    """Each gold text's predicted spans. Offsets into a different text would mean nothing."""
+    """Each gold text's predicted spans. The texts must be equal, or offsets would mean nothing."""
     predicted = []
     for example, other in zip_longest(gold, predictions):
         if other is None:
@@ -19,8 +19,9 @@ def lined_up(gold: Sequence[Example], predictions: Iterable[Example]) -> list[li
         if example is None:
             raise UserError(f"{other.place}: the gold file ends before this text. {ADVICE}")
         if other.text != example.text:
-            at = [a == b for a, b in zip_longest(other.text, example.text)].index(False)
-            near = slice(max(at - 5, 0), at + 10)
+            is_same = [ours == theirs for ours, theirs in zip_longest(example.text, other.text)]
+            first_difference = is_same.index(False)
+            near = slice(max(first_difference - 5, 0), first_difference + 10)
             raise UserError(
                 f"{other.place}: the text has {other.text[near]!r} where {example.place} has "
                 f"{example.text[near]!r}. {ADVICE}"

@@ -15,9 +15,11 @@ logger = logging.getLogger(__name__)
 def renamed_as_in_training(
     examples: list[Example], model_folder: Path, types: Sequence[str]
 ) -> list[Example]:
-    """Apply the model's ``data.rename`` if the examples still have a name that it replaced."""
+    """Applies the model's ``data.rename`` if the examples still have a name that it replaced."""
     renamed = read_tagger_config(model_folder).get("renamed") or {}
-    labels = {span.label for example in examples for span in example.spans}
+    labels: set[str] = set()
+    for example in examples:
+        labels.update(span.label for span in example.spans)
     old_names = labels.intersection(renamed).difference(types)
     if not old_names:
         return examples

@@ -10,9 +10,7 @@ from rich.text import Text
 
 def score_table(scores: dict[str, Any]) -> Table:
     """Percentages for each type, then their micro and macro averages."""
-    table = Table("type", box=box.SIMPLE_HEAD, show_edge=False)
-    for heading in ("precision", "recall", "F1", "support"):
-        table.add_column(heading, justify="right")
+    table = _table_of_types("precision", "recall", "F1", "support")
     for name, entry in scores["types"].items():
         table.add_row(Text(_printable(name)), *_cells(entry))
     table.add_section()
@@ -25,14 +23,13 @@ def score_table(scores: dict[str, Any]) -> Table:
 
 def difference_table(analysis: dict[str, Any]) -> Table:
     """F1 against the baseline's, for each type and then for all."""
-    table = Table("type", box=box.SIMPLE_HEAD, show_edge=False)
-    for heading in ("baseline F1", "F1", "difference", "95% interval"):
-        table.add_column(heading, justify="right")
-    *by_type, (overall, overall_cells) = difference_rows(analysis)
+    table = _table_of_types("baseline F1", "F1", "difference", "95% interval")
+    *by_type, overall = difference_rows(analysis)
     for name, cells in by_type:
         table.add_row(Text(_printable(name)), *cells)
     table.add_section()
-    table.add_row(overall, *overall_cells, style="bold")
+    name, cells = overall
+    table.add_row(name, *cells, style="bold")
     return table
 
 
@@ -41,9 +38,9 @@ def difference_rows(analysis: Mapping[str, Any]) -> list[tuple[str, list[str]]]:
     baseline, difference = analysis["baseline"], analysis["difference"]
     rows = []
     for name, own in difference["types"].items():
-        old, new = (scores["types"].get(name, {"f1": 0}) for scores in (baseline, analysis))
-        rows.append((name, _difference_cells(old["f1"], new["f1"], own)))
-    return [*rows, ("micro", _difference_cells(baseline["f1"], analysis["f1"], difference))]
+        rows.append((name, _difference_cells(_f1_of(name, baseline), _f1_of(name, analysis), own)))
+    rows.append(("micro", _difference_cells(baseline["f1"], analysis["f1"], difference)))
+    return rows
 
 
 def verdict(difference: dict[str, Any]) -> str:
@@ -61,10 +58,11 @@ def verdict(difference: dict[str, Any]) -> str:
 
 def findings(analysis: dict[str, Any]) -> Iterator[str]:
     """What ``analyse`` adds to the scores, a line each."""
-    if interval := analysis["f1_interval"]:
-        yield f"95% interval of micro F1: {percent(interval[0])} to {percent(interval[1])}"
+    if analysis["f1_interval"]:
+        low, high = analysis["f1_interval"]
+        yield f"95% interval of micro F1: {percent(low)} to {percent(high)}"
     if analysis["min_score"] and analysis["thresholds"]:
-        whole = analysis["thresholds"][0]
+        whole = analysis["thresholds"][0]  # at a minimum of 0
         yield (
             f"Entities under {analysis['min_score']:g} are dropped. With --min-score 0: "
             f"recall {percent(whole['recall'])}, F1 {percent(whole['f1'])}"
@@ -73,12 +71,25 @@ def findings(analysis: dict[str, Any]) -> Iterator[str]:
     for group, entry in (analysis["novelty"] or {}).items():
         recall = percent(entry["recall"]) if entry["support"] else "-"
         yield f"Recall on {entry['support']:,} entities {group} in training: {recall}"
-    if calibration := analysis["calibration"]:
-        yield f"Expected calibration error: {calibration['error']:.3f}"
+    if analysis["calibration"]:
+        yield f"Expected calibration error: {analysis['calibration']['error']:.3f}"
 
 
 def percent(fraction: float) -> str:
     return f"{100 * fraction:.2f}"
+
+
+def _table_of_types(*headings: str) -> Table:
+    """An empty table, with a column for the type and then these columns of numbers."""
+    table = Table("type", box=box.SIMPLE_HEAD, show_edge=False)
+    for heading in headings:
+        table.add_column(heading, justify="right")
+    return table
+
+
+def _f1_of(name: str, scores: Mapping[str, Any]) -> float:
+    """0 for a type that is not labelled, and that only the other side predicted."""
+    return scores["types"][name]["f1"] if name in scores["types"] else 0
 
 
 def _difference_cells(old: float, new: float, difference: dict[str, Any]) -> list[str]:
@@ -88,12 +99,10 @@ def _difference_cells(old: float, new: float, difference: dict[str, Any]) -> lis
 
 
 def _cells(entry: dict[str, Any]) -> list[str]:
-    return [
-        *(percent(entry[key]) for key in ("precision", "recall", "f1")),
-        f"{entry['support']:,}",
-    ]
+    rates = [percent(entry[key]) for key in ("precision", "recall", "f1")]
+    return [*rates, f"{entry['support']:,}"]
 
 
 def _printable(name: str) -> str:
-    """A label must not carry an escape sequence to the terminal."""
+    """The name, quoted and escaped if it could otherwise command the terminal."""
     return name if name.isprintable() else repr(name)

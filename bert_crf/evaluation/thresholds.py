@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from bert_crf.core.spans import Entity, Example
-from bert_crf.evaluation.scores import bare, gold_entities, judged, rates_of
+from bert_crf.evaluation.pairs import gold_entities, outcomes
+from bert_crf.evaluation.rates import rates_of
 
 STEPS = [step / 10 for step in range(10)]
 
 
 def best_min_score(f1: float) -> float:
-    """An entity raises the expected F1 only if its probability is above half of that F1."""
+    """Half of the F1: only an entity whose probability is above that raises the expected F1."""
     return round(f1 / 2, 3)
 
 
@@ -19,18 +20,14 @@ def rates_by_threshold(
     gold: Sequence[Example], whole_paths: Sequence[Sequence[Entity]], min_score: float
 ) -> list[dict[str, float]]:
     """Micro precision, recall and F1 at each tenth, and at ``min_score``."""
-    support, scores, right_scores = 0, [], []
-    for example, found in zip(gold, whole_paths, strict=True):
-        entities = gold_entities(example)
-        support += len(entities)
-        for entity in judged(example, found):
-            scores.append(entity.score)
-            if bare(entity) in entities:
-                right_scores.append(entity.score)
+    support = sum(len(gold_entities(example)) for example in gold)
+    judged = list(outcomes(gold, whole_paths))
+    scores = np.array([entity.score for entity, _ in judged])
+    right_scores = np.array([entity.score for entity, is_right in judged if is_right])
 
-    rows = []
+    entries = []
     for threshold in sorted({*STEPS, min_score}):
-        right, kept = (int(np.sum(np.array(own) >= threshold)) for own in (right_scores, scores))
-        precision, recall, f1 = rates_of(right, kept, support)
-        rows.append({"min_score": threshold, "precision": precision, "recall": recall, "f1": f1})
-    return rows
+        right = int(np.count_nonzero(right_scores >= threshold))
+        found = int(np.count_nonzero(scores >= threshold))
+        entries.append({"min_score": threshold, **rates_of(right, found, support)._asdict()})
+    return entries

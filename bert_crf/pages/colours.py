@@ -21,20 +21,23 @@ USUAL_HUES = {
 
 
 class Colour(NamedTuple):
-    """Whoever draws it chooses the lightness."""
+    """An HSL colour without its lightness, which whoever draws it chooses."""
 
     hue: int  # in degrees
     saturation: int  # in percent
 
 
 def colour_of(label: str) -> Colour:
+    """Grey for an unknown stretch, a fixed colour for a usual name, or one from a checksum."""
     if label == UNKNOWN:
         return Colour(0, 0)
     if label.upper() in USUAL_HUES:
         return Colour(USUAL_HUES[label.upper()], SATURATIONS[0])
     checksum = zlib.crc32(label.encode(errors="replace"))
-    rest, offset = divmod(checksum, LAST_HUE - FIRST_HUE + 1)
-    return Colour(FIRST_HUE + offset, SATURATIONS[rest % len(SATURATIONS)])
+    hue_count = LAST_HUE - FIRST_HUE + 1
+    hue = FIRST_HUE + checksum % hue_count
+    saturation = SATURATIONS[checksum // hue_count % len(SATURATIONS)]
+    return Colour(hue, saturation)
 
 
 def colour_style(label: str) -> str:

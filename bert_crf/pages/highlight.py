@@ -32,19 +32,20 @@ def highlight(
     stop = len(text) if stop is None else stop
     lanes = assign_lanes(spans)
     starting, ending = defaultdict(list), defaultdict(list)
-    for span in sorted(lanes, key=lanes.__getitem__):
+    for span in _innermost_first(lanes, lanes):
         starting[span.start].append(span)
         ending[span.end].append(span)
 
     writer = _Writer(lanes, remarks or {})
     covering: set[Span] = set()
-    for start, end in pairwise(sorted({first, stop, *starting, *ending})):
+    cuts = sorted({first, stop, *starting, *ending})
+    for start, end in pairwise(cuts):
         covering.update(starting[start])
         writer.write(escape(text[start:end]), covering)
         for span in ending[end]:
             writer.write_label(span, covering)
             covering.remove(span)
-    writer.write("", covering)
+    writer.write("", covering)  # closes the last marks
     return "".join(writer.parts)
 
 
@@ -72,6 +73,10 @@ def caption(span: Span) -> str:
     return f"{span.label} rule" if span.forced else f"{span.label} {span.score:.2f}"
 
 
+def _innermost_first(spans: Iterable[Span], lanes: Mapping[Span, int]) -> list[Span]:
+    return sorted(spans, key=lambda span: lanes[span])
+
+
 class _Writer:
     """Wraps HTML in a ``<mark>`` for each span that covers it, with lane 0 innermost.
 
@@ -85,7 +90,9 @@ class _Writer:
         self._open: list[Span] = []  # outermost first
 
     def write(self, html: str, covering: Iterable[Span]) -> None:
-        wanted = sorted(covering, key=self._lanes.__getitem__, reverse=True)
+        """Closes and opens marks until those of ``covering`` are open, and adds the HTML."""
+        wanted = _innermost_first(covering, self._lanes)
+        wanted.reverse()
         while self._open != wanted[: len(self._open)]:
             self._open.pop()
             self.parts.append("</mark>")
@@ -96,7 +103,7 @@ class _Writer:
         self.parts.append(html)
 
     def write_label(self, span: Span, covering: Iterable[Span]) -> None:
-        """The words are attributes, so that copying and searching see only the text."""
+        """Adds a span's caption and remark as attributes, which copying and searching skip."""
         words = f'data-label="{escape(caption(span))}"'
         if span in self._remarks:
             words += f' data-remark="{escape(self._remarks[span].words)}"'

@@ -53,24 +53,13 @@ def write_report(
     warnings: Sequence[str] = (),
 ) -> None:
     """The result of ``analyse``, the training curves, and every error in its passage."""
-
-    def passages() -> Iterator[Passage]:
-        for example, spans in zip(gold, predicted, strict=True):
-            yield from differing_passages(example, spans, ERROR_NAMES)
-
-    def changes(
-        worse: Sequence[Sequence[Span]], better: Sequence[Sequence[Span]]
-    ) -> Iterator[Change]:
-        for example, wrong, right in zip(gold, worse, better, strict=True):
-            yield from changed_passages(example, wrong, right, ERROR_NAMES)
-
     compared = None
     if baseline is not None:
         compared = {
             "verdict": verdict(analysis["difference"]),
             "rows": difference_rows(analysis),
-            "fixed": changes(baseline, predicted),
-            "broken": changes(predicted, baseline),
+            "fixed": _changes(gold, worse=baseline, better=predicted),
+            "broken": _changes(gold, worse=predicted, better=baseline),
         }
     _write(
         "report.html",
@@ -80,7 +69,7 @@ def write_report(
         scores=analysis,
         compared=compared,
         history=history,
-        passages=passages(),
+        passages=_passages(gold, predicted),
         kinds=ERROR_NAMES,
     )
 
@@ -88,7 +77,7 @@ def write_report(
 def write_suspects(
     suspects: Sequence[Suspect], stream: TextIO, *, title: str, warnings: Sequence[str] = ()
 ) -> None:
-    """Given labels above suggested ones."""
+    """The passages in which the model disagrees, with the given labels above its own."""
     texts = (
         (suspect.surprise, differing_passages(suspect.example, suspect.suggested, SUGGESTION_NAMES))
         for suspect in suspects
@@ -98,11 +87,24 @@ def write_suspects(
     )
 
 
+def _passages(gold: Sequence[Example], predicted: Sequence[Sequence[Span]]) -> Iterator[Passage]:
+    for example, spans in zip(gold, predicted, strict=True):
+        yield from differing_passages(example, spans, ERROR_NAMES)
+
+
+def _changes(
+    gold: Sequence[Example], worse: Sequence[Sequence[Span]], better: Sequence[Sequence[Span]]
+) -> Iterator[Change]:
+    for example, worse_spans, better_spans in zip(gold, worse, better, strict=True):
+        yield from changed_passages(example, worse_spans, better_spans, ERROR_NAMES)
+
+
 def _uncertainty(record: Record) -> float:
-    """It is the last field so named: a record's own field of that name comes before it."""
+    """The model's uncertainty: the last field so named, as the record may have had its own."""
     candidates = [name for name in record.fields if str(name).endswith("uncertainty")]
     return record.fields[candidates[-1]]
 
 
 def _write(template: str, stream: TextIO, **context: object) -> None:
+    """Writes each part as soon as it is rendered, so a long page is never held in memory."""
     stream.writelines(TEMPLATES.get_template(template).generate(context))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from bert_crf.core.spans import UNKNOWN, Example, Span
 from bert_crf.evaluation.mistakes import Mistakes, find_mistakes
-from bert_crf.evaluation.scores import bare, overlap_test, paired
+from bert_crf.evaluation.pairs import bare, overlap_test, pair_of
 from bert_crf.pages.highlight import Remark, highlight
 from bert_crf.pages.places import place_of
 
@@ -27,6 +27,8 @@ class Error(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Passage:
+    """A part of a text that has an error, highlighted once with each side's spans."""
+
     place: str
     is_whole_text: bool
     gold_html: str
@@ -39,49 +41,45 @@ def differing_passages(
     example: Example, predicted: Sequence[Span], kind_names: Mapping[str, str]
 ) -> Iterator[Passage]:
     """A short text is one passage. ``kind_names`` has the page's word for each kind of error."""
-    [pair] = paired([example], [predicted])
+    pair = pair_of(example, predicted)
     mistakes = find_mistakes(pair)
     errors = _errors(mistakes)
     if not errors:
         return
     gold_remarks = remarks_on(example.spans, mistakes.gold, kind_names)
     predicted_remarks = remarks_on(predicted, mistakes.predicted, kind_names)
-    _, judged = pair
     for span in predicted:
-        if bare(span) not in judged and span.label != UNKNOWN:
+        if bare(span) not in pair.predicted and span.label != UNKNOWN:
             predicted_remarks[span] = Remark("unjudged")
 
     text = example.text
     cuts = cuts_of(text, [*example.spans, *predicted])
-    shares = [by_passage(spans, cuts) for spans in (example.spans, predicted, errors)]
-    for (first, stop), given, found, wrong in zip(pairwise(cuts), *shares, strict=True):
-        if not wrong:
+    errors_in = by_passage(errors, cuts)
+    gold_in, predicted_in = by_passage(example.spans, cuts), by_passage(predicted, cuts)
+    for passage, (first, stop) in enumerate(pairwise(cuts)):
+        if not errors_in[passage]:
             continue
+        given, found = gold_in[passage], predicted_in[passage]
         yield Passage(
             place=place_from(example, first),
             is_whole_text=stop - first == len(text),
             gold_html=highlight(text, given, gold_remarks, first, stop),
             predicted_html=highlight(text, found, predicted_remarks, first, stop),
-            errors=sorted(errors[span] for span in wrong),
+            errors=sorted(errors[span] for span in errors_in[passage]),
             labels={span.label for span in (*given, *found)},
         )
 
 
 def place_from(example: Example, first: int) -> str:
+    """Where to find the passage of an example that starts at character ``first``."""
     place = place_of(example)
     return f"{place}, from character {first:,}" if first else place
-
-
-def _errors(mistakes: Mistakes) -> dict[Span, Error]:
-    errors = {}
-    for span, kind in mistakes.counted().items():
-        errors[span] = Error(kind, span.label, mistakes.taken_for.get(span, ""))
-    return errors
 
 
 def remarks_on(
     spans: Iterable[Span], kinds: Mapping[Span, str], kind_names: Mapping[str, str]
 ) -> dict[Span, Remark]:
+    """A remark, in the page's words, for each of the spans that has a kind of error."""
     remarks = {}
     for span in spans:
         kind = kinds.get(bare(span))
@@ -95,13 +93,23 @@ def cuts_of(text: str, spans: Sequence[Span]) -> list[int]:
     is_in_a_span = overlap_test(spans)
     cuts = {0, len(text)}
     for match in PASSAGE.finditer(text):
-        if not is_in_a_span(Span(match.end(), match.end(), "")):
-            cuts.add(match.end())
+        cut = match.end()
+        if not is_in_a_span(Span(cut, cut, "")):  # an empty span overlaps only those around it
+            cuts.add(cut)
     return sorted(cuts)
 
 
 def by_passage(spans: Iterable[Span], cuts: Sequence[int]) -> list[list[Span]]:
-    shares: list[list[Span]] = [[] for _ in cuts[1:]]
+    """For each passage between two cuts, the spans that lie in it."""
+    spans_in: list[list[Span]] = [[] for _ in range(len(cuts) - 1)]
     for span in spans:
-        shares[bisect_right(cuts, span.start) - 1].append(span)
-    return shares
+        passage = bisect_right(cuts, span.start) - 1
+        spans_in[passage].append(span)
+    return spans_in
+
+
+def _errors(mistakes: Mistakes) -> dict[Span, Error]:
+    errors = {}
+    for span, kind in mistakes.counted().items():
+        errors[span] = Error(kind, span.label, mistakes.taken_for.get(span, ""))
+    return errors

@@ -39,8 +39,8 @@ def numbered_records(records: Iterable[Record], file: str) -> Iterator[Record]:
 def place_of(text: Example | Record) -> str:
     """Its file with its line or number, and its id if it has one."""
     own_place = text.place if isinstance(text, Example) else ""
-    parts = [text.fields.get(PLACE_FIELD, own_place)]
+    place = text.fields.get(PLACE_FIELD, own_place)
     identifier = names.value_of(text.fields, ID_FIELDS)
-    if identifier not in (None, ""):
-        parts.append(f"id {identifier}")
-    return ", ".join(filter(None, parts))
+    if identifier in (None, ""):
+        return place
+    return f"{place}, id {identifier}" if place else f"id {identifier}"

@@ -5,7 +5,7 @@ from typing import Any
 
 
 def with_findings(own: Mapping[str, Any], findings: Mapping[str, Any]) -> dict[str, Any]:
-    """A finding whose name the record already uses, such as ``line``, becomes ``review_line``."""
+    """The record's own fields, then the findings. A second ``line`` becomes ``review_line``."""
     fields = dict(own)
     for name, value in findings.items():
         while name in fields:

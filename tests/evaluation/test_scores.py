@@ -8,7 +8,9 @@ from seqeval.scheme import IOBES
 
 from bert_crf.core.spans import UNKNOWN, Entity, Example, Span, without_overlaps
 from bert_crf.core.tags import TagSet
-from bert_crf.evaluation.scores import counted_rates, overlap_test, paired, score, seqeval_rates
+from bert_crf.evaluation.pairs import overlap_test, paired
+from bert_crf.evaluation.rates import counted_rates, seqeval_rates
+from bert_crf.evaluation.scores import score
 from bert_crf.evaluation.tables import score_table
 
 TEXT = "x" * 12

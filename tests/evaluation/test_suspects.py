@@ -3,7 +3,7 @@ import math
 import pytest
 
 from bert_crf.core.spans import UNKNOWN, Example, Span
-from bert_crf.evaluation.scores import bare
+from bert_crf.evaluation.pairs import bare
 from bert_crf.review.suspects import find_suspects
 
 TEXT = "周在北京"
