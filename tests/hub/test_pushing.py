@@ -11,7 +11,8 @@ from typer.testing import CliRunner
 
 from bert_crf import Tagger, UserError
 from bert_crf.cli.app import app
-from bert_crf.hub.pushing import EXPORT, SOURCES, push
+from bert_crf.hub.files import EXPORT, SOURCES
+from bert_crf.hub.pushing import push
 from bert_crf.onnx.export import export
 from tests.hub_stand_in import READER, Repo
 
@@ -45,6 +46,14 @@ def test_only_model_files_go_and_privately(hub, folder, tmp_path_factory):
         assert tmp_path_factory.getbasetemp().name.encode() not in content
     assert all(repo.files[name] == path.read_bytes() for name, path in SOURCES.items())
     assert json.loads((folder / "config.json").read_bytes()) == config
+
+
+def test_a_renamed_type_is_not_taken_for_a_path(hub, folder):
+    renamed = {"公司/机构": "ORG", "home_dir": "LOC", "NAME": "PER"}
+    config = json.loads((folder / "config.json").read_bytes())
+    (folder / "config.json").write_text(json.dumps(config | {"renamed": renamed}))
+    push(folder, "me/ner", endpoint=hub.url)
+    assert json.loads(hub.repos["me/ner"].files["config.json"])["renamed"] == renamed
 
 
 def test_the_command_publishes_when_asked_and_needs_no_torch(hub, folder):
