@@ -5,7 +5,7 @@ import logging
 import time
 import traceback
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -21,7 +21,8 @@ Predict = Callable[[Sequence[str]], Found]
 BATCH_CHARACTERS = 4_000
 # Clients that were just answered usually ask again. Starting without them would leave two small
 # batches taking turns, so they get a share of the last batch's time to come back.
-WAIT_SHARE, LONGEST_WAIT = 0.25, 0.05
+WAIT_SHARE = 0.25
+LONGEST_WAIT = 0.05  # in seconds
 
 
 class QueueFullError(Exception):
@@ -34,6 +35,8 @@ class TaggingError(Exception):
 
 @dataclass(frozen=True, slots=True)
 class _Job:
+    """One request in the queue."""
+
     texts: Sequence[str]
     size: int
     answer: asyncio.Future[Found | None]  # None if the model failed
@@ -54,17 +57,20 @@ class Batcher:
         self._arrival = asyncio.Event()
 
     async def tag(self, texts: Sequence[str]) -> Found:
+        """Queues one request, and waits for its entities."""
         job = _Job(texts, size_of(texts), asyncio.get_running_loop().create_future())
         if job.size > self._room:
             raise QueueFullError
         self._room -= job.size
         self._waiting.append(job)
         self._arrival.set()
-        if (found := await job.answer) is None:
+        found = await job.answer
+        if found is None:
             raise TaggingError
         return found
 
     async def run(self) -> None:
+        """Tags whatever is queued, until it is cancelled."""
         while True:
             await self._until_waiting(1)
             # A new thread sets up its kernels again, so it stays while there is work. An idle one
@@ -74,17 +80,22 @@ class Batcher:
                     await self._tag_batch(thread)
 
     async def _tag_batch(self, thread: ThreadPoolExecutor) -> None:
-        batch, start = self._take(), time.monotonic()
+        batch = self._take()
+        started = time.monotonic()
         answers = await asyncio.wrap_future(thread.submit(self._answers, batch))
         for job, found in zip(batch, answers, strict=True):
             self._room += job.size
             if not job.answer.cancelled():
                 job.answer.set_result(found)
-        if sum(job.size for job in self._waiting) < BATCH_CHARACTERS:
-            wait = min(WAIT_SHARE * (time.monotonic() - start), LONGEST_WAIT)
-            with suppress(TimeoutError):
-                async with asyncio.timeout(wait):
-                    await self._until_waiting(len(self._waiting) + len(batch))
+        await self._let_clients_return(len(batch), time.monotonic() - started)
+
+    async def _let_clients_return(self, count: int, batch_seconds: float) -> None:
+        """Waits briefly for ``count`` more requests, unless a full batch is already waiting."""
+        if sum(job.size for job in self._waiting) >= BATCH_CHARACTERS:
+            return
+        with suppress(TimeoutError):
+            async with asyncio.timeout(min(WAIT_SHARE * batch_seconds, LONGEST_WAIT)):
+                await self._until_waiting(len(self._waiting) + count)
 
     async def _until_waiting(self, count: int) -> None:
         while len(self._waiting) < count:
@@ -101,19 +112,34 @@ class Batcher:
         return batch
 
     def _answers(self, batch: list[_Job]) -> list[Found | None]:
+        """Each request's entities, or None for a request on which the model fails."""
         try:
-            found = iter(self._predict([text for job in batch for text in job.texts]))
-            return [[next(found) for _ in job.texts] for job in batch]
+            return [*self._predict_together(batch)]
         except Exception as error:
             if len(batch) == 1:
                 _log_without_text(error)
                 return [None]
         # One at a time, so that only the request at fault fails.
-        return [answer for job in batch for answer in self._answers([job])]
+        answers = []
+        for job in batch:
+            answers += self._answers([job])
+        return answers
+
+    def _predict_together(self, batch: list[_Job]) -> Iterator[Found]:
+        """Tags all the requests' texts in one call, and gives each request its part."""
+        texts: list[str] = []
+        for job in batch:
+            texts += job.texts
+        found = self._predict(texts)
+        first = 0
+        for job in batch:
+            stop = first + len(job.texts)
+            yield found[first:stop]
+            first = stop
 
 
 def _log_without_text(error: Exception) -> None:
-    """Another library's message may quote its input, so only its type and place are logged."""
+    """Logs a failure. Of another library's, only the type and place: it may quote the input."""
     if isinstance(error, UserError):
         logger.error("A request failed: %s", error)
     else:

@@ -19,6 +19,8 @@ UPLOAD_SECONDS = 30
 
 @dataclass(frozen=True)
 class Access:
+    """Whom the server answers: those with the key if there is one, and maybe only localhost."""
+
     key: str | None = field(default=None, repr=False)
     local_only: bool = True
 
@@ -35,6 +37,8 @@ def refusal(status: int, detail: str, headers: dict[str, str] | None = None) -> 
 
 
 class Guard:
+    """Middleware that refuses requests against ``access``, and limits the time of an upload."""
+
     def __init__(self, app: ASGIApp, access: Access) -> None:
         self.app = app
         self.access = access
@@ -42,8 +46,10 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
-        app = self._refusal(scope["method"], Headers(scope=scope)) or self.app
-        return await app(scope, _with_deadline(receive), send)
+        refused = self._refusal(scope["method"], Headers(scope=scope))
+        if refused:
+            return await refused(scope, receive, send)
+        return await self.app(scope, _with_deadline(receive), send)
 
     def _refusal(self, method: str, headers: Headers) -> Response | None:
         # Any web site can point its own name at 127.0.0.1, but the browser then sends that name.
@@ -52,11 +58,12 @@ class Guard:
             return refusal(403, f"This server answers only as localhost. {advice}")
         if method in ("GET", "HEAD"):  # the page, the schema and the health check
             return None
-        if self.access.key and not _bears(headers, self.access.key):
+        if self.access.key and not _has_key(headers, self.access.key):
             detail = "The API key is missing or wrong. Send it as Authorization: Bearer KEY."
             return refusal(401, detail, {"WWW-Authenticate": "Bearer"})
         # A browser sends this type to another site only with its leave, which is never given.
-        if headers.get("content-type", "").split(";")[0].strip().lower() != "application/json":
+        media_type, _, _ = headers.get("content-type", "").partition(";")
+        if media_type.strip().lower() != "application/json":
             return refusal(415, "Send JSON, with Content-Type: application/json.")
         return None
 
@@ -68,7 +75,7 @@ def _host_name(headers: Headers) -> str:
         return ""
 
 
-def _bears(headers: Headers, key: str) -> bool:
+def _has_key(headers: Headers, key: str) -> bool:
     """The key is a Bearer token, or the Basic password of any user, as Label Studio sends it."""
     scheme, _, credentials = headers.get("authorization", "").partition(" ")
     match scheme.lower():
@@ -90,6 +97,7 @@ def _password(credentials: str) -> bytes:
 
 
 def _with_deadline(receive: Receive) -> Receive:
+    """``receive``, but it answers 408 once the upload has taken ``UPLOAD_SECONDS`` in all."""
     deadline = asyncio.get_running_loop().time() + UPLOAD_SECONDS
 
     async def receive_in_time() -> Message:

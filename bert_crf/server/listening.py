@@ -5,10 +5,10 @@ import re
 import socket
 
 from bert_crf.core.errors import UserError
-
-from .guard import KEY_VARIABLE, Access, is_loopback
+from bert_crf.server.guard import KEY_VARIABLE, Access, is_loopback
 
 SHORTEST_KEY = 16
+VISIBLE_ASCII = re.compile("[!-~]+")
 
 
 def choose_access(host: str, *, no_api_key: bool) -> Access:
@@ -23,7 +23,7 @@ def choose_access(host: str, *, no_api_key: bool) -> Access:
         return Access(local_only=not no_api_key)
     if no_api_key:
         raise UserError(f"{KEY_VARIABLE} is set, but --no-api-key was given. Drop one of them.")
-    if not re.fullmatch(f"[!-~]{{{SHORTEST_KEY},}}", key):
+    if len(key) < SHORTEST_KEY or not VISIBLE_ASCII.fullmatch(key):
         raise UserError(
             f"{KEY_VARIABLE} needs at least {SHORTEST_KEY} ASCII characters and no spaces. "
             'Make one with: python -c "import secrets; print(secrets.token_hex())"'
@@ -32,6 +32,7 @@ def choose_access(host: str, *, no_api_key: bool) -> Access:
 
 
 def listen(host: str, port: int) -> socket.socket:
+    """A bound socket, on which connections wait until the server runs."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family)

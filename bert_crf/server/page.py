@@ -6,9 +6,8 @@ from fastapi import APIRouter, Response
 from starlette.concurrency import run_in_threadpool
 
 from bert_crf.pages.serving import serving_page, serving_script, tagged_lines
-
-from .schemas import ManyTexts
-from .service import Service
+from bert_crf.server.schemas import ManyTexts
+from bert_crf.server.service import Service
 
 HEADERS = {
     "Content-Security-Policy": (
@@ -21,7 +20,8 @@ HEADERS = {
 
 def page_routes(service: Service) -> APIRouter:
     router = APIRouter(include_in_schema=False)
-    html, script = serving_page(service.types, service.max_characters), serving_script()
+    html = serving_page(service.types, service.max_characters)
+    script = serving_script()
 
     @router.api_route("/", methods=["GET", "HEAD"])
     async def page() -> Response:

@@ -24,7 +24,8 @@ class _Request(BaseModel):
     def _has_known_fields(cls, body: Any) -> Any:
         """One error that names our fields, where pydantic would quote each of the client's."""
         if not isinstance(body, dict) or body.keys() - cls.model_fields.keys():
-            raise ValueError(f"send an object with only {' and '.join(reversed(cls.model_fields))}")
+            names = " and ".join(reversed(cls.model_fields))  # the subclass's own field first
+            raise ValueError(f"send an object with only {names}")
         return body
 
 

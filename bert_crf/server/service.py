@@ -8,9 +8,8 @@ from fastapi import FastAPI, HTTPException
 
 from bert_crf.core.spans import at_least
 from bert_crf.core.tags import TagSet
-
-from .batching import Batcher, Found, Predict, QueueFullError, TaggingError, size_of
-from .schemas import MAX_CHARACTERS
+from bert_crf.server.batching import Batcher, Found, Predict, QueueFullError, TaggingError, size_of
+from bert_crf.server.schemas import MAX_CHARACTERS
 
 # Decoding takes memory for each tag at each character. This many stay under 500 MB.
 MAX_CHARACTER_TAGS = 25_000_000
@@ -40,6 +39,7 @@ class Service:
 
     @asynccontextmanager
     async def running(self, _: FastAPI) -> AsyncIterator[None]:
+        """The application's lifespan, during which both queues are worked through."""
         async with asyncio.TaskGroup() as group:
             workers = [group.create_task(queue.run()) for queue in (self._small, self._large)]
             yield
@@ -58,4 +58,6 @@ class Service:
             raise HTTPException(503, "The queue is full. Try again.", headers) from None
         except TaggingError:
             raise HTTPException(500, "Tagging failed. See the server's log.") from None
-        return at_least(self.min_score if min_score is None else min_score, found)
+        if min_score is None:
+            min_score = self.min_score
+        return at_least(min_score, found)

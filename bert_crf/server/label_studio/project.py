@@ -70,7 +70,7 @@ def _parse(xml: str) -> Element:
 
 
 def _labels_of_types(controls: Sequence[Element], types: Sequence[str]) -> dict[str, Label]:
-    """A label that has a type's very name wins over one that differs in letter case."""
+    """The label for each type that has one. An exact name wins over one in another letter case."""
     exact: dict[str, Label] = {}
     for control in controls:
         for element in control.iter("Label"):
@@ -90,7 +90,7 @@ def _labels_of_types(controls: Sequence[Element], types: Sequence[str]) -> dict[
 
 
 def _key(text: Element) -> str:
-    """Offsets would be wrong for anything but a field that is shown as it is."""
+    """The field of a task that a ``<Text>`` shows. Unless it is shown as it is, offsets slide."""
     value = _attribute(text, "value")
     is_url = _attribute(text, "valueType").lower() == "url"
     is_encoded = _attribute(text, "encoding").lower().startswith("base64")
@@ -103,6 +103,7 @@ def _key(text: Element) -> str:
 
 
 def _name(element: Element, attribute: str) -> str:
+    """The value of an attribute that answers repeat, which may not be long."""
     name = _attribute(element, attribute)
     if len(name) > LONGEST_NAME:
         raise UserError(f"A name in the project has over {LONGEST_NAME} characters. Shorten it.")
@@ -110,7 +111,7 @@ def _name(element: Element, attribute: str) -> str:
 
 
 def _attribute(element: Element, name: str) -> str:
-    """Label Studio takes an attribute's name in any letter case."""
+    """An attribute's value, or "". Label Studio takes its name in any letter case."""
     for key, value in element.items():
         if key.lower() == name.lower():
             return value

@@ -9,10 +9,10 @@ from pydantic import BaseModel, Field
 
 from bert_crf.core.errors import UserError
 from bert_crf.core.spans import Entity
+from bert_crf.server.batching import Found
+from bert_crf.server.label_studio.project import TextField, read_project
 from bert_crf.server.schemas import MAX_TEXTS
 from bert_crf.server.service import Service
-
-from .project import TextField, read_project
 
 logger = logging.getLogger(__name__)
 
@@ -53,16 +53,12 @@ def label_studio_routes(service: Service, model_version: str) -> APIRouter:
         if texts is None:
             return Response(ONE_AT_A_TIME, media_type="application/json")
 
-        found = iter(await service.tag(texts, min_score=0))
+        found = await service.tag(texts, min_score=0)
         predictions = []
-        for _ in body.tasks:
-            regions = []
-            for field in fields:
-                regions += _regions(next(found), field)
-            # An entity too unlikely to show still makes its task a doubtful one.
-            score = min((region["score"] for region in regions), default=1.0)
-            likely = [region for region in regions if region["score"] >= service.min_score]
-            predictions.append({"result": likely, "score": score, "model_version": model_version})
+        for first in range(0, len(texts), len(fields)):
+            of_task = found[first : first + len(fields)]
+            prediction = _prediction(of_task, fields, service.min_score)
+            predictions.append({**prediction, "model_version": model_version})
         return Response(json.dumps({"results": predictions}), media_type="application/json")
 
     return router
@@ -94,8 +90,19 @@ def _texts(tasks: list[Task], fields: list[TextField], service: Service) -> list
     raise _refusal(status, detail)
 
 
+def _prediction(found: Found, fields: list[TextField], min_score: float) -> dict[str, Any]:
+    """One task's likely regions and its score, given the entities in each of its fields."""
+    regions = []
+    for entities, field in zip(found, fields, strict=True):
+        regions += _regions(entities, field)
+    # An entity too unlikely to show still makes its task a doubtful one.
+    score = min((region["score"] for region in regions), default=1.0)
+    likely = [region for region in regions if region["score"] >= min_score]
+    return {"result": likely, "score": score}
+
+
 def _regions(entities: list[Entity], field: TextField) -> list[dict[str, Any]]:
-    """Label Studio counts code points, as we do."""
+    """The entities for which the field has a label. Label Studio counts code points, as we do."""
     regions = []
     for entity in entities:
         label = field.labels.get(entity.label)
@@ -115,6 +122,6 @@ def _regions(entities: list[Entity], field: TextField) -> list[dict[str, Any]]:
 
 
 def _refusal(status: int, detail: str) -> HTTPException:
-    """Label Studio shows only the status, so the cause goes into our log."""
+    """The error to raise. Its cause is logged too, since Label Studio shows only the status."""
     logger.warning("Refused a request from Label Studio. %s", detail)
     return HTTPException(status, detail)
