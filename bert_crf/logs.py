@@ -7,22 +7,23 @@ import sys
 
 
 def show_logs() -> None:
-    """Unless the calling program has set up logging itself."""
+    """Sends our messages to standard error, unless the calling program has set up logging."""
     logger = logging.getLogger("bert_crf")
     if not logger.hasHandlers():
+        is_main_process = os.environ.get("RANK", "0") == "0"
         logger.addHandler(_CurrentStandardError())
-        logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
+        logger.setLevel(logging.INFO if is_main_process else logging.ERROR)
         logger.propagate = False
 
 
 def log_in_utf8() -> None:
-    """For the command line. Windows would write to a pipe or a file in its ANSI code page."""
+    """Makes a redirected standard error UTF-8, where Windows would use its ANSI code page."""
     if isinstance(sys.stderr, io.TextIOWrapper) and not sys.stderr.isatty():
         sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
 class _CurrentStandardError(logging.Handler):
-    """A progress bar replaces ``sys.stderr`` for a while, to print lines above itself."""
+    """Looks up ``sys.stderr`` for each message, since a progress bar replaces it for a while."""
 
     def emit(self, record: logging.LogRecord) -> None:
         print(self.format(record), file=sys.stderr, flush=True)

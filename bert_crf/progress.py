@@ -24,14 +24,18 @@ class _Moment(NamedTuple):
 def with_progress(
     chunks: Iterable[list[T]], share_done: Callable[[int, T], float | None]
 ) -> Iterator[list[T]]:
-    """The same chunks. Each counts as done when the next is asked for.
+    """Passes the chunks on, and shows progress. Each counts as done when the next is asked for.
 
-    ``share_done`` gets the number of items so far and the last one. It may give None.
+    ``share_done`` gets the number of texts so far and the last one. It may give None.
     """
-    started, count = time.monotonic(), 0
+    started = time.monotonic()
+    count = 0
     first = None  # the pace is taken from here on, since the first chunk waited for the reading
-    with _live_line() if sys.stderr.isatty() else _log_lines() as show:
-        for chunk in filter(None, chunks):
+    display = _live_line() if sys.stderr.isatty() else _log_lines()
+    with display as show:
+        for chunk in chunks:
+            if not chunk:
+                continue
             yield chunk
             count += len(chunk)
             now = _Moment(time.monotonic(), share_done(count, chunk[-1]) or 0)
@@ -41,15 +45,23 @@ def with_progress(
                 show(f"{count:,} texts done{_time_left(first, now)}")
 
 
+def with_progress_to(total: int, chunks: Iterable[list[T]]) -> Iterator[list[T]]:
+    """``with_progress`` for chunks that hold ``total`` texts in all."""
+    return with_progress(chunks, lambda count, _: count / total)
+
+
 def _time_left(first: _Moment, now: _Moment) -> str:
+    """Such as ``, 40%, 0:01:30 left``, or nothing if the pace is unknown or the work is done."""
     if not first.share < now.share < 1:
         return ""
-    pace = (now.seconds - first.seconds) / (now.share - first.share)
-    return f", {now.share:.0%}, {timedelta(seconds=round(pace * (1 - now.share)))} left"
+    seconds_for_all = (now.seconds - first.seconds) / (now.share - first.share)
+    left = timedelta(seconds=round(seconds_for_all * (1 - now.share)))
+    return f", {now.share:.0%}, {left} left"
 
 
 @contextmanager
 def _live_line() -> Iterator[Callable[[str], None]]:
+    """Gives a function that shows a status on one line, which is wiped at the end."""
     from rich.console import Console
     from rich.live import Live
 
@@ -68,6 +80,7 @@ def _live_line() -> Iterator[Callable[[str], None]]:
 
 @contextmanager
 def _log_lines() -> Iterator[Callable[[str], None]]:
+    """Gives a function that logs a status, at most once in ``LOG_SECONDS``."""
     due = time.monotonic()
 
     def show(status: str) -> None:

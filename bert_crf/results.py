@@ -53,7 +53,8 @@ class Results(list[Entities]):
         index: Sequence[Any] | None = None,
     ) -> None:
         super().__init__(results)
-        self._types, self._index = types, index
+        self._types = types
+        self._index = index  # pandas' labels for the texts
 
     def to_dicts(self) -> list[dict[str, Any]]:
         """A dict for each entity. Its ``row`` is its text's position, or label in pandas' index."""
@@ -71,7 +72,8 @@ class Results(list[Entities]):
         """For each type, a column with a cell for each text, as ``predict -o`` writes it."""
         columns: dict[str, list[str]] = {label: [] for label in self._types}
         for entities in self:
-            for label, cell in zip(self._types, by_type(entities, self._types), strict=True):
+            cells = by_type(entities, self._types)
+            for label, cell in zip(self._types, cells, strict=True):
                 columns[label].append(cell)
         return columns
 
@@ -83,9 +85,9 @@ class Results(list[Entities]):
 
 
 def _data_frame(dicts: list[dict[str, Any]], *first_columns: str) -> Any:
-    """It has its columns even if no entity was found."""
+    """A DataFrame of entities' dicts, which has its columns even if there are no rows."""
     with needing_packages():
         import pandas
 
-    columns = [*first_columns, *(field.name for field in fields(Entity))]
-    return pandas.DataFrame(dicts, columns=columns)
+    entity_columns = [field.name for field in fields(Entity)]
+    return pandas.DataFrame(dicts, columns=[*first_columns, *entity_columns])
