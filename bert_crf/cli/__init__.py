@@ -1,1 +1,5 @@
-"""Arguments and printing. Commands import heavy libraries only once they run."""
+"""Arguments and printing: a module or a folder for each command, and ``app.py`` to list them.
+
+Every start imports every command, so a command imports NumPy, PyTorch and other slow libraries,
+and the modules that need them, only inside its function.
+"""

@@ -37,10 +37,12 @@ def check(
     splits = {file: read_examples(file, options, notes) for file in files}
     report = check_corpus(splits, notes, _unknown_characters(encoder))
     with open_output(None) as stream:
-        stream.writelines(f"{line}\n" for line in _lines(report))
+        for line in [*_size_lines(report), *_note_lines(report)]:
+            print(line, file=stream)
 
 
 def _unknown_characters(encoder: str) -> Callable[[str], Iterable[str]] | None:
+    """A function that lists the characters of a text that the encoder lacks, if it opens."""
     from bert_crf.store.tokenizer import make_text_encoder
 
     try:
@@ -50,20 +52,29 @@ def _unknown_characters(encoder: str) -> Callable[[str], Iterable[str]] | None:
         return None
 
 
-def _lines(report: Report) -> Iterator[str]:
+def _size_lines(report: Report) -> Iterator[str]:
+    """Each file's size, lengths and types, and then the chains that nested types would get."""
     for name, split in report.splits.items():
         yield f"{name}: {split.size}"
         yield (
             f"  length: median {split.length_at(0.5):,}, 95% within {split.length_at(0.95):,}, "
             f"longest {split.length_at(1):,}"
         )
-        yield from (f"  {count:>9,}  {label}" for label, count in split.types.most_common())
+        for label, count in split.types.most_common():
+            yield f"  {count:>9,}  {label}"
         yield ""
-    if report.chain_lines():
-        yield from [*report.chain_lines(), ""]
+    chain_lines = report.chain_lines()
+    if chain_lines:
+        yield from chain_lines
+        yield ""
+
+
+def _note_lines(report: Report) -> Iterator[str]:
+    """Each kind of repair, warning and remark, with its count and some of its places."""
     sections = {"Repairs": report.repairs, "Warnings": report.warnings, "Remarks": report.remarks}
     for title, notes in sections.items():
         yield f"{title}:" if notes.counts else f"{title}: none"
         for kind, count in notes.counts.items():
             yield f"  {kind}: {count:,}"
-            yield from (f"    {place}" for place in notes.places[kind])
+            for place in notes.places[kind]:
+                yield f"    {place}"

@@ -49,6 +49,8 @@ ForceDictionaryOption = Annotated[
 
 @dataclass(frozen=True)
 class RuleOptions:
+    """The files of rules that a command was given, and how to read and match them."""
+
     dictionary: Sequence[Path]
     patterns: Sequence[Path]
     ignore_case: bool
@@ -66,18 +68,24 @@ NO_RULES = RuleOptions([], [], ignore_case=False, force=False, encoding="utf-8")
 def open_tagger(
     model: str | None, precision: Precision, rules: RuleOptions, device: str | None = None
 ) -> "Tagger":
+    """A tagger with this model, these rules or both."""
     from bert_crf.tagger import Tagger
 
     if model is None and not rules.files:
         raise UserError("Give --model, or rules with --dictionary or --patterns, or both.")
     if rules.ignore_case and not rules.files:
         raise UserError("--ignore-case is about rules. Add --dictionary or --patterns.")
-    tagger = Tagger()
-    if model is not None:
+
+    if model is None:
+        tagger = Tagger()
+    else:
         tagger = Tagger.from_pretrained(model, device=device, precision=precision)
-    uses = (tagger.use_dictionary, rules.dictionary), (tagger.use_patterns, rules.patterns)
-    for use, files in uses:
-        if files:
-            use(files, force=rules.force, ignore_case=rules.ignore_case, encoding=rules.encoding)
+    force, ignore_case, encoding = rules.force, rules.ignore_case, rules.encoding
+    if rules.dictionary:
+        tagger.use_dictionary(
+            rules.dictionary, force=force, ignore_case=ignore_case, encoding=encoding
+        )
+    if rules.patterns:
+        tagger.use_patterns(rules.patterns, force=force, ignore_case=ignore_case, encoding=encoding)
     gc.freeze()  # or every few thousand results would start a scan of all that was imported
     return tagger

@@ -60,7 +60,8 @@ def serve(
         with ThreadPoolExecutor(1) as thread:  # or this thread would keep an idle OpenMP team
             tagger = thread.submit(open_tagger, model, precision, rules).result()
         version = _model_version(model, tagger.folder, rules)
-        min_score = tagger.min_score if min_score is None else min_score
+        if min_score is None:
+            min_score = tagger.min_score
 
         def whole_paths(texts: Sequence[str]) -> Sequence[list[Entity]]:
             return tagger.predict(list(texts), min_score=0)  # each request has its own threshold
@@ -71,10 +72,15 @@ def serve(
 
 
 def _model_version(model: str | None, folder: Path, rules: RuleOptions) -> str:
-    """Label Studio predicts a task again only under a new version, so a change must give one."""
+    """The model's name, and when it and the rules were last saved.
+
+    Label Studio predicts a task again only under a new version, so a new file must give one.
+    """
     parts = []
     if model:
-        parts.append(f"{Path(model).resolve().name} {_last_saved([folder / 'config.json'])}")
+        name = Path(model).resolve().name
+        saved = _last_saved([folder / "config.json"])
+        parts.append(f"{name} {saved}")
     if rules.files:
         parts.append(f"rules {_last_saved(rules.files)}")
     return ", ".join(parts)

@@ -25,7 +25,10 @@ UNWRITTEN = (".xls", ".xlsm", ".ods", ".parquet", ".xml", ".pdf", ".gz", ".zip")
 
 
 def format_named_by(output: Path | None, offered: Sequence[F]) -> F:
-    """One of the ``offered`` formats. A name that says nothing, such as out.txt, gets the first."""
+    """The ``offered`` format that the output's suffix names. Another format's suffix is refused.
+
+    No output, or a name that says nothing, such as out.txt, gets the first.
+    """
     suffix = output.suffix.lower() if output else ""
     if suffix not in FORMATS and suffix not in UNWRITTEN:
         return offered[0]
@@ -39,7 +42,7 @@ def format_named_by(output: Path | None, offered: Sequence[F]) -> F:
 
 
 def refuse_column_of_lines(files: Sequence[Path], options: ReadOptions) -> None:
-    """Texts to tag are plain lines unless a name or a format says otherwise."""
+    """Refuses ``--text-column`` for files that would be read as plain lines."""
     has_columns = any(file.suffix.lower() in FORMAT_OF_SUFFIX for file in files)
     if options.text_column and not options.format and not has_columns:
         raise UserError(f"{files[0]}: --text-column needs a format too, such as --format csv.")

@@ -12,7 +12,7 @@ SOURCE_KEYS = ("data.train", "data.dev", "data.test", "data.unlabelled")
 
 
 def _one_of_each_source(overrides: list[str] | None) -> list[str] | None:
-    """The last value of a key wins, which for data would drop a file without a word."""
+    """Refuses a repeated data key: its last value would win, and drop a file without a word."""
     keys = [override.partition("=")[0] for override in overrides or ()]
     for key in SOURCE_KEYS:
         if keys.count(key) > 1:

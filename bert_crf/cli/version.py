@@ -18,4 +18,4 @@ def version_option(
         bool, typer.Option("--version", callback=_print_and_exit, help="Print the version.")
     ] = False,
 ) -> None:
-    pass
+    """Declares ``--version``, the one option that comes before a command's name."""

@@ -2,7 +2,7 @@ import io
 
 from rich.text import Text
 
-from bert_crf.cli.colour import write_in_colour
+from bert_crf.cli.predict.colour import write_in_colour
 from bert_crf.core.spans import Span
 from bert_crf.corpus import Record
 

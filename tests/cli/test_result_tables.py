@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from bert_crf import Tagger, UserError
+from bert_crf import UserError
 from bert_crf.corpus.results import limits
+from bert_crf.finder import Finder
 from tests.sheets import PRODUCTS, read_workbook, save_workbook
 
 TYPES = ["LOC", "ORG", "PER"]
@@ -88,7 +89,7 @@ def test_what_cannot_fit_is_refused_before_tagging(tag, monkeypatch, content, me
         pytest.fail("tagging has started")
 
     monkeypatch.setattr(limits, "ROWS", 5)
-    monkeypatch.setattr(Tagger, "predict_chunks", predict_chunks)
+    monkeypatch.setattr(Finder, "predict_chunks", predict_chunks)
     Path("in.txt").write_text(content, "utf-8")
     with pytest.raises(UserError, match=message):
         tag("in.txt -o out.xlsx")

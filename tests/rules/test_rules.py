@@ -119,7 +119,7 @@ def test_a_slow_pattern_is_stopped_and_named(tmp_path, monkeypatch):
 )
 def test_a_new_type_on_a_flat_model(tiny_model, monkeypatch, expression, force, expected):
     warnings = []
-    monkeypatch.setattr("bert_crf.tagger.logger.warning", lambda _, new, __: warnings.append(new))
+    monkeypatch.setattr("bert_crf.finder.logger.warning", lambda _, new, __: warnings.append(new))
     tagger = Tagger.from_pretrained(tiny_model)
     tagger.use_patterns({expression: "NEW", "没有": "per"}, force=force)
     found = tagger.predict("小周很好北京大学")

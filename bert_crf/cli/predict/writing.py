@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Iterator
-from itertools import chain, groupby
+from itertools import chain
 from pathlib import Path
 from typing import Literal, TextIO, get_args
 
@@ -20,6 +20,7 @@ TABLES = ("csv", "tsv", "xlsx")
 
 
 def choose_format(to: To | None, output: Path | None) -> To:
+    """``--to`` decides, or else the output's name, or else whether this is a terminal."""
     if to == "xlsx" and not output:
         raise UserError("A workbook needs a file. Add -o results.xlsx.")
     if to:
@@ -32,6 +33,7 @@ def choose_format(to: To | None, output: Path | None) -> To:
 def write_table(
     chunks: Iterable[list[Result]], table: ResultTable, to: To, output: Path | None
 ) -> None:
+    """Writes one of the ``TABLES``: the input's rows and columns, and a column for each type."""
     rows = table.rows(chain.from_iterable(chunks))
     if to == "xlsx" and output:
         from bert_crf.corpus.results.workbook import write_workbook
@@ -45,6 +47,7 @@ def write_table(
 def write_records(
     chunks: Iterable[list[Result]], inputs: Inputs, to: To, output: Path | None
 ) -> None:
+    """Writes any format but the ``TABLES``, a text at a time."""
     with open_output(output) as stream:
         results = _flushing(chunks, stream)
         if to == "html":
@@ -52,41 +55,48 @@ def write_records(
 
             write_html(_for_a_page(results), stream)
         elif to == "colour":
-            from bert_crf.cli.colour import write_in_colour
+            from bert_crf.cli.predict.colour import write_in_colour
 
             write_in_colour(_for_a_terminal(results, inputs, stream), stream)
         else:
-            write(_with_places(results, inputs), OutputFormat(to), stream)
+            write(_for_a_file(results, inputs), OutputFormat(to), stream)
 
 
 def _flushing(chunks: Iterable[list[Result]], stream: TextIO) -> Iterator[Result]:
+    """The results one by one. The stream is flushed after each chunk, for a waiting reader."""
     for chunk in chunks:
         yield from chunk
         stream.flush()
 
 
-def _with_places(results: Iterable[Result], inputs: Inputs) -> Iterator[Record]:
-    for item, entities in results:
-        fields = item.other_fields()
-        if place := inputs.place_of(item):
-            fields = {unused(name, fields): value for name, value in place.items()} | fields
-        yield Record(item.text, entities, fields)
+def _for_a_file(results: Iterable[Result], inputs: Inputs) -> Iterator[Record]:
+    """Records with their own fields. Those that say where each came from go first, if any."""
+    for text, entities in results:
+        fields = text.other_fields()
+        place = inputs.place_of(text)
+        if place:
+            place_fields = {unused(name, fields): value for name, value in place.items()}
+            fields = place_fields | fields
+        yield Record(text.text, entities, fields)
 
 
 def _for_a_page(results: Iterable[Result]) -> Iterator[Record]:
-    """A text that shares its line with the one before, as in a JSON array, is numbered too."""
-    for (file, line), of_line in groupby(results, lambda result: (result[0].file, result[0].line)):
-        for number, (item, entities) in enumerate(of_line, 1):
-            place = f"{file}:{line}" if number == 1 else f"{file}:{line}, text {number}"
-            yield Record(item.text, entities, item.other_fields() | {PLACE_FIELD: place})
+    """Records with their places. Texts that share a line, as in a JSON array, are numbered too."""
+    previous_line, number = None, 0
+    for text, entities in results:
+        line = f"{text.file}:{text.line}"
+        number = number + 1 if line == previous_line else 1
+        previous_line = line
+        place = line if number == 1 else f"{line}, text {number}"
+        yield Record(text.text, entities, text.other_fields() | {PLACE_FIELD: place})
 
 
 def _for_a_terminal(results: Iterable[Result], inputs: Inputs, stream: TextIO) -> Iterator[Record]:
-    """A terminal shows no fields, so a line starts with its place, as grep's do."""
-    from bert_crf.cli.colour import CONTROL
+    """Records without fields. With several files, it first writes each place, as grep does."""
+    from bert_crf.cli.predict.colour import harmless
 
-    for item, entities in results:
+    for text, entities in results:
         if inputs.are_several:
-            place = ":".join(map(str, inputs.place_of(item).values()))
-            stream.write(CONTROL.sub("\ufffd", place) + ": ")
-        yield Record(item.text, entities)
+            place = ":".join(map(str, inputs.place_of(text).values()))
+            stream.write(f"{harmless(place)}: ")
+        yield Record(text.text, entities)

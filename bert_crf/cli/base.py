@@ -1,7 +1,5 @@
 """What holds for every command: no option is dropped, and no input is overwritten."""
 
-import os
-import sys
 from collections import Counter
 from typing import Any
 
@@ -13,8 +11,10 @@ from bert_crf.store.guard import guarding
 
 
 class Command(TyperCommand):
+    """The class of every command. What it writes must be a parameter ``output`` or ``report``."""
+
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        """Refuse a repeated option that takes one value, as the last would win without a word."""
+        """Refuses a repeated option that takes one value, as the last would win without a word."""
         _, _, given = self.make_parser(ctx).parse_args(list(args))
         for option, count in Counter(given).items():
             is_single = isinstance(option, TyperOption) and not (option.multiple or option.is_flag)
@@ -23,10 +23,7 @@ class Command(TyperCommand):
         return super().parse_args(ctx, args)
 
     def invoke(self, ctx: Any) -> Any:
-        with needing_packages(), guarding(ctx.params.get("output") or ctx.params.get("report")):
-            result = super().invoke(ctx)
-        if "RANK" in os.environ and "torch" in sys.modules:
-            from bert_crf.machine.processes import leave_processes
-
-            leave_processes()
-        return result
+        """Runs the command. It may not read its own output, and is told of a missing package."""
+        output = ctx.params.get("output") or ctx.params.get("report")
+        with needing_packages(), guarding(output):
+            return super().invoke(ctx)

@@ -1,10 +1,9 @@
 """``bert-crf evaluate``"""
 
-import json
 import logging
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -29,6 +28,7 @@ from bert_crf.cli.options import (
 )
 from bert_crf.cli.suffixes import format_named_by
 from bert_crf.core.errors import UserError
+from bert_crf.core.spans import Example
 from bert_crf.corpus import ReadOptions, open_output, read_examples
 from bert_crf.corpus.parsing.workbooks import is_workbook
 from bert_crf.pages.places import numbered_examples
@@ -68,81 +68,88 @@ def evaluate(
     precision: PrecisionOption = "auto",
 ) -> None:
     """Score a model, rules or another tool's predictions, and sort the errors."""
-    from bert_crf.cli import scored_sources as sources
-    from bert_crf.evaluation.analysis import analyse, likely
+    from bert_crf.cli.evaluate.predictions import from_baseline, from_file, from_tagger
+    from bert_crf.cli.evaluate.printing import print_json, print_tables
+    from bert_crf.evaluation.analysis import analyse
     from bert_crf.evaluation.comparison import compare
     from bert_crf.pages.html import write_report
 
     warnings = context.with_resource(kept_warnings())
     options = ReadOptions(format, encoding, offsets, split=split, text_column=text_column)
-    gold = whole = numbered_examples(list(read_examples(file, options)))
-    training = None
-    if train:
-        is_other_workbook = is_workbook(Path(train)) and train != file
-        train_split = None if is_other_workbook else split and "train"
-        training = list(read_examples(train, replace(options, split=train_split)))
-    format_named_by(report, ["html"])
+    whole_file = numbered_examples(list(read_examples(file, options)))
+    training = _read_training(train, file, options) if train else None
+    format_named_by(report, ["html"])  # refuses a name such as report.pdf
     rules = RuleOptions(dictionary or [], patterns or [], ignore_case, force_dictionary, encoding)
-    if bool(model or rules.files) == bool(predictions) or (held_out and not model):
+    _check_options(model, rules, predictions, held_out, min_score)
+
+    # Opened first, so that a mistyped name costs no tagging.
+    baseline_tagger = None if baseline is None else open_tagger(baseline, precision, NO_RULES)
+    if predictions:
+        scored = from_file(predictions, whole_file)
+    else:
+        tagger = open_tagger(model, precision, rules)
+        scored = from_tagger(tagger, whole_file, min_score, only_held_out=held_out)
+
+    analysis = analyse(scored.gold, scored.spans, training, scored.min_score)
+    if not analysis["support"]:
+        raise UserError(f"{file}:1: no entity is labelled, so there is nothing to score against.")
+    kept, baseline_kept = scored.kept(), None
+    if baseline_tagger:
+        baseline_kept = from_baseline(baseline_tagger, whole_file, scored.gold, min_score).kept()
+        analysis |= compare(scored.gold, kept, baseline_kept)
+
+    if as_json:
+        print_json(analysis)
+    else:
+        print_tables(analysis)
+    if report:
+        with open_output(report) as stream:
+            write_report(
+                analysis,
+                scored.gold,
+                kept,
+                stream,
+                title=_title(predictions or model, rules, file, held_out, baseline),
+                baseline=baseline_kept,
+                history=scored.history,
+                warnings=warnings,
+            )
+        logger.info("Wrote %s", report)
+
+
+def _read_training(train: str, scored_file: str, options: ReadOptions) -> list[Example]:
+    """Reads ``--train`` as the scored file was read. After ``--split``, its split is ``train``."""
+    is_other_workbook = is_workbook(Path(train)) and train != scored_file
+    split = "train" if options.split and not is_other_workbook else None
+    return list(read_examples(train, replace(options, split=split)))
+
+
+def _check_options(
+    model: str | None,
+    rules: RuleOptions,
+    predictions: str | None,
+    held_out: bool,
+    min_score: float | None,
+) -> None:
+    """Refuses options that do not name exactly one thing to score, or do not apply to it."""
+    has_tagger = bool(model or rules.files)
+    is_both_or_neither = has_tagger == bool(predictions)
+    if is_both_or_neither or (held_out and not model):
         raise UserError(
             "Give either --model or --predictions; --held-out needs --model. "
             "Rules may join --model, or stand in for it."
         )
     if predictions and min_score is not None:
         raise UserError("--min-score needs --model: a file of predictions is scored as it is.")
-    scored = predictions or " with ".join(filter(None, [model, ", ".join(map(str, rules.files))]))
-    # Opened first, so that a mistyped name costs no tagging.
-    other = open_tagger(baseline, precision, NO_RULES) if baseline is not None else None
-    history, threshold = [], 0.0
-    if predictions:
-        predicted = sources.read_predictions(predictions, gold)
-    else:
-        tagger = open_tagger(model, precision, rules)
-        threshold = tagger.min_score if min_score is None else min_score
-        if model:
-            gold = sources.gold_for(tagger, gold, held_out)
-            history = sources.history_of(tagger.folder)
-        predicted = sources.tag(tagger, gold, "the model" if model else "the rules")
-
-    analysis = analyse(gold, predicted, training, threshold)
-    predicted = likely(predicted, threshold)
-    if not analysis["support"]:
-        raise UserError(f"{file}:1: no entity is labelled, so there is nothing to score against.")
-    earlier = None
-    if other:
-        sources.warn_if_learnt(other, whole, gold)
-        its_threshold = other.min_score if min_score is None else min_score
-        earlier = likely(sources.tag(other, gold, "the baseline"), its_threshold)
-        analysis |= compare(gold, predicted, earlier)
-    _print(analysis, as_json)
-    if report:
-        with open_output(report) as stream:
-            title = f"{scored} on {'the held-out part of ' if held_out else ''}{file}"
-            title += f", against {baseline}" if baseline else ""
-            write_report(
-                analysis,
-                gold,
-                predicted,
-                stream,
-                title=title,
-                baseline=earlier,
-                history=history,
-                warnings=warnings,
-            )
-        logger.info("Wrote %s", report)
 
 
-def _print(analysis: dict[str, Any], as_json: bool) -> None:
-    from rich.console import Console
-
-    from bert_crf.evaluation.tables import difference_table, findings, score_table, verdict
-
-    with open_output(None) as stream:
-        if as_json:
-            print(json.dumps(analysis, ensure_ascii=False), file=stream)
-        else:
-            Console(file=stream).print(score_table(analysis))
-            print("", *findings(analysis), sep="\n", file=stream)
-            if "difference" in analysis:
-                Console(file=stream).print("", difference_table(analysis))
-                print("", verdict(analysis["difference"]), sep="\n", file=stream)
+def _title(
+    name: str | None, rules: RuleOptions, file: str, held_out: bool, baseline: str | None
+) -> str:
+    """Such as ``runs/new with names.tsv on test.txt, against runs/old``."""
+    rule_files = ", ".join(map(str, rules.files))
+    title = f"{name} with {rule_files}" if name and rule_files else name or rule_files
+    title += f" on the held-out part of {file}" if held_out else f" on {file}"
+    if baseline:
+        title += f", against {baseline}"
+    return title

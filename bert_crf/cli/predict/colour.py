@@ -25,7 +25,7 @@ def write_in_colour(records: Iterable[Record], stream: TextIO) -> None:
     """Each text on a line, and under it a line for each entity that a longer one hides."""
     console = Console(file=stream, force_terminal=True, soft_wrap=True)
     for record in records:
-        text = _harmless(record.text)
+        text = harmless(record.text)
         in_line = without_overlaps(record.spans)
         console.print(_line(text, in_line))
         hidden = set(record.spans) - set(in_line)
@@ -34,6 +34,7 @@ def write_in_colour(records: Iterable[Record], stream: TextIO) -> None:
 
 
 def _line(text: str, spans: Sequence[Span]) -> Text:
+    """The text with its spans marked. They are in order, and do not overlap."""
     line, done = Text(), 0
     for span in spans:
         line.append(text[done : span.start])
@@ -44,7 +45,8 @@ def _line(text: str, spans: Sequence[Span]) -> Text:
 
 def _line_below(text: str, span: Span, in_line: Sequence[Span]) -> Text:
     """For example ``└ 北京[LOC] at 2, inside 北京大学[ORG]``."""
-    other = in_line[bisect_right(in_line, span.start, key=attrgetter("end"))]
+    ended_before = bisect_right(in_line, span.start, key=attrgetter("end"))
+    other = in_line[ended_before]  # the first one that overlaps the span
     if (other.start, other.end) == (span.start, span.end):
         relation = "also"
     elif other.start <= span.start and span.end <= other.end:
@@ -56,14 +58,15 @@ def _line_below(text: str, span: Span, in_line: Sequence[Span]) -> Text:
 
 
 def _marked(text: str, span: Span) -> Text:
+    """The span's text in its type's colour, and then the type in brackets."""
     hue, saturation = colour_of(span.label)
-    shares = colorsys.hls_to_rgb(hue / 360, LIGHTNESS, saturation / 100)
-    background = Color.from_rgb(*(255 * share for share in shares))
+    red, green, blue = colorsys.hls_to_rgb(hue / 360, LIGHTNESS, saturation / 100)
+    background = Color.from_rgb(255 * red, 255 * green, 255 * blue)
     style = Style(color="#000000", bgcolor=background, underline=True)
-    label = f"[{_harmless(span.label)}]"
+    label = f"[{harmless(span.label)}]"
     return Text.assemble((text[span.start : span.end], style), (label, "dim"))
 
 
-def _harmless(text: str) -> str:
-    """Or the text could command the terminal."""
+def harmless(text: str) -> str:
+    """Replaces the control characters, with which a text could command the terminal."""
     return CONTROL.sub("\ufffd", text)

@@ -1,0 +1,1 @@
+"""``bert-crf review``: ``command.py`` has the options and the order of the work."""
