@@ -1,5 +1,7 @@
 """Array types, and index arithmetic for sequences that lie end to end in one array."""
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,6 +13,14 @@ Ints = NDArray[np.int64]
 def starts_of(lengths: Ints) -> Ints:
     """Where each sequence begins: lengths [2, 3] give [0, 2]."""
     return lengths.cumsum() - lengths
+
+
+def slices_of(lengths: Iterable[int]) -> Iterator[slice]:
+    """Where each sequence lies: lengths [2, 3] give 0:2 and 2:5."""
+    start = 0
+    for length in lengths:
+        yield slice(start, start + length)
+        start += length
 
 
 def ranges(starts: Ints, lengths: Ints) -> Ints:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,8 @@ from tokenizers import Tokenizer, models
 from .arrays import Ints
 
 EACH_CHARACTER = r"[\s\S]"
-ONE_CHARACTER = re.compile(r"\[[^\[\]]+\]|\\s")  # a pattern that matches exactly one
+# The text of a pattern that matches exactly one character: a class in brackets, or white space.
+ONE_CHARACTER = re.compile(r"\[[^\[\]]+\]|\\s")
 CODE_POINTS = 0x110000
 NO_TOKEN, SEVERAL_TOKENS, NOT_ASKED = -1, -2, -3
 
@@ -26,12 +28,14 @@ class CharacterTable:
         """Each character's id, or ``NO_TOKEN`` or ``SEVERAL_TOKENS``."""
         is_new = self._ids[code_points] == NOT_ASKED
         for code_point in set(code_points[is_new].tolist()):
-            ids = self._tokenizer.encode(chr(code_point), add_special_tokens=False).ids
-            if len(ids) == 1:
-                self._ids[code_point] = ids[0]
-            else:
-                self._ids[code_point] = SEVERAL_TOKENS if ids else NO_TOKEN
+            self._ids[code_point] = self._ask_tokenizer(chr(code_point))
         return self._ids[code_points].astype(np.int64)
+
+    def _ask_tokenizer(self, character: str) -> int:
+        ids = self._tokenizer.encode(character, add_special_tokens=False).ids
+        if not ids:
+            return NO_TOKEN
+        return ids[0] if len(ids) == 1 else SEVERAL_TOKENS
 
 
 def reads_characters_alone(tokenizer: Tokenizer) -> bool:
@@ -39,12 +43,20 @@ def reads_characters_alone(tokenizer: Tokenizer) -> bool:
     if not isinstance(tokenizer.model, models.WordLevel):
         return False
     settings = json.loads(tokenizer.to_str())
-    splitting = settings["pre_tokenizer"] or {}
-    if splitting.get("pattern") != {"Regex": EACH_CHARACTER} or settings["added_tokens"]:
+    if settings["added_tokens"]:
         return False
-    normalizer = settings["normalizer"] or {"normalizers": []}
-    for step in normalizer.get("normalizers", [normalizer]):
-        pattern = step.get("pattern", {}).get("Regex", "")
-        if step["type"] != "Lowercase" and not ONE_CHARACTER.fullmatch(pattern):
-            return False
-    return True
+    pre_tokenizer = settings["pre_tokenizer"] or {}
+    if pre_tokenizer.get("pattern") != {"Regex": EACH_CHARACTER}:
+        return False
+    normalizer = settings["normalizer"]
+    if not normalizer:
+        return True
+    steps = normalizer.get("normalizers", [normalizer])  # a sequence of steps, or only one
+    return all(_changes_characters_alone(step) for step in steps)
+
+
+def _changes_characters_alone(step: dict[str, Any]) -> bool:
+    if step["type"] == "Lowercase":
+        return True
+    replaced = step.get("pattern", {}).get("Regex", "")
+    return ONE_CHARACTER.fullmatch(replaced) is not None

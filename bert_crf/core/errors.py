@@ -10,9 +10,12 @@ class Option(NamedTuple):
     value: str = ""
 
     def __str__(self) -> str:
-        return f"--{self.name.replace('_', '-')} {self.value}".rstrip()
+        """As on the command line: ``--encoding gb18030``."""
+        flag = "--" + self.name.replace("_", "-")
+        return f"{flag} {self.value}".rstrip()
 
     def as_config_key(self) -> str:
+        """As in a training config: ``data.encoding=gb18030``."""
         key = f"data.{self.name}"
         return f"{key}={self.value}" if self.value else key
 

@@ -15,6 +15,7 @@ from .tokens import TextEncoder
 
 
 def decoder_of(model: BertCrfModel, text_encoder: TextEncoder, emit: Emit) -> Decoder:
+    """A decoder with the model's transitions and settings, and ``emit`` as its back end."""
     config = model.config
     transitions = [crf.tables() for crf, _ in model.by_chain()]
     return Decoder(
@@ -30,24 +31,25 @@ def decoder_of(model: BertCrfModel, text_encoder: TextEncoder, emit: Emit) -> De
 
 @dataclass(frozen=True)
 class RowByRow:
-    """Runs the model on a single row at a time, with sequences of like length together."""
+    """A back end that runs the model on a single row at a time, with like lengths together."""
 
     model: BertCrfModel
     row_tokens: int = 2048
-    place: Callable[[Ints], Placement] = place_in_few_groups
+    place: Callable[[Ints], Placement] = place_in_few_groups  # from a row's lengths
 
     def __call__(self, windows: Windows) -> Callable[[], Floats]:
         return lambda: self._emissions(windows)
 
     @torch.inference_mode()
     def _emissions(self, windows: Windows) -> Floats:
-        lengths, firsts = windows.lengths, starts_of(windows.lengths)
-        device, tags = self.model.device, self.model.classifier.out_features
-        emissions = np.empty((windows.token_count + 1, tags), np.float32)
+        lengths = windows.lengths
+        firsts = starts_of(lengths)
+        device = self.model.device
+        emissions = np.empty((windows.token_count + 1, self.model.chains.tag_count), np.float32)
         shortest_first = np.argsort(lengths, kind="stable").tolist()
-        for row in fill_rows(shortest_first, lengths.tolist(), self.row_tokens):
-            slots = ranges(firsts[row], lengths[row])
-            batch = self.place(lengths[row]).batch(windows.ids[slots])
-            scores = self.model(batch.to(device))
+        for sequences in fill_rows(shortest_first, lengths.tolist(), self.row_tokens):
+            slots = ranges(firsts[sequences], lengths[sequences])
+            batch = self.place(lengths[sequences]).batch(windows.ids[slots])
+            scores = self.model(batch.to(device))  # (1, slots, tags)
             emissions[windows.tokens[slots]] = scores[0].cpu().numpy()
-        return emissions[:-1]
+        return emissions[:-1]  # without the spare token

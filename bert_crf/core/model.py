@@ -15,6 +15,8 @@ from .versions import FLAT_FORMAT_VERSION, FORMAT_VERSION, MODEL_TYPE
 
 
 class BertCrfConfig(PreTrainedConfig):
+    """What a model's ``config.json`` holds."""
+
     # A type of its own: stock token-classification code would skip the CRF without a word.
     model_type = MODEL_TYPE
     has_no_defaults_at_init = True
@@ -44,10 +46,13 @@ class BertCrfConfig(PreTrainedConfig):
         self.min_score = min_score
         self.started_from = started_from
         self.renamed = renamed
-        self.format_version = format_version or (FORMAT_VERSION if chains else FLAT_FORMAT_VERSION)
+        oldest_possible = FORMAT_VERSION if chains else FLAT_FORMAT_VERSION
+        self.format_version = format_version or oldest_possible
 
 
 class BertCrfModel(PreTrainedModel):
+    """Gives a batch its emissions, and holds the CRFs that a loss or a decoder reads them with."""
+
     config_class = BertCrfConfig
 
     def __init__(self, config: BertCrfConfig) -> None:
@@ -56,16 +61,19 @@ class BertCrfModel(PreTrainedModel):
         self.encoder = AutoModel.from_config(backbone, trust_remote_code=False)
         self.encoder.pooler = None  # unused parameters would stall DDP
         use_packed_attention(self.encoder)
-        width, self.lstm = backbone.hidden_size, None
+
+        state_size = backbone.hidden_size
+        self.lstm = None
         if config.bilstm:
-            self.lstm = nn.LSTM(width, config.bilstm, batch_first=True, bidirectional=True)
-            width = 2 * config.bilstm
+            self.lstm = nn.LSTM(state_size, config.bilstm, batch_first=True, bidirectional=True)
+            state_size = 2 * config.bilstm
+
         self.chains = Chains.of_config(vars(config))
         self.dropout = nn.Dropout(getattr(backbone, "hidden_dropout_prob", 0.1))
-        self.classifier = nn.Linear(width, self.chains.tag_count)
-        first, *others = (ConstrainedCRF(tag_set) for tag_set in self.chains.tag_sets)
-        self.crf = first
-        self.more_crfs = nn.ModuleList(others)
+        self.classifier = nn.Linear(state_size, self.chains.tag_count)
+        crfs = [ConstrainedCRF(tag_set) for tag_set in self.chains.tag_sets]
+        self.crf = crfs[0]  # the name that a flat model's weights are saved under
+        self.more_crfs = nn.ModuleList(crfs[1:])
         self.post_init()
 
     def by_chain(self) -> list[tuple[ConstrainedCRF, slice]]:
@@ -83,15 +91,12 @@ class BertCrfModel(PreTrainedModel):
         return self.head(encode(self.encoder, batch), batch)
 
     def head(self, states: Tensor, batch: Batch) -> Tensor:
-        """From the encoder's states to emissions."""
+        """Emissions, (rows, width, tags), from the encoder's states, (rows, width, hidden)."""
         states = self.dropout(states).float()
         # Half precision here would round away the differences that the CRF weighs.
         with torch.autocast(states.device.type, enabled=False):
             if self.lstm:
-                assert batch.groups, "a BiLSTM takes a single row"
-                sequences = list(states[0].split(batch.groups.lengths))
-                packed, _ = self.lstm(pack_sequence(sequences, enforce_sorted=False))
-                states = self.dropout(torch.cat(unpack_sequence(packed)))[None]
+                states = self.dropout(_run_on_each_sequence(self.lstm, states, batch))
             return self.classifier(states)
 
     def _init_weights(self, module: nn.Module) -> None:
@@ -100,3 +105,11 @@ class BertCrfModel(PreTrainedModel):
                 initialization.zeros_(scores)
         else:
             super()._init_weights(module)
+
+
+def _run_on_each_sequence(lstm: nn.LSTM, states: Tensor, batch: Batch) -> Tensor:
+    """The LSTM's states for a single row, (1, width, hidden), started anew in each sequence."""
+    assert batch.groups, "a BiLSTM takes a single row"
+    sequences = list(states[0].split(batch.groups.lengths))
+    outputs, _ = lstm(pack_sequence(sequences, enforce_sorted=False))
+    return torch.cat(unpack_sequence(outputs))[None]

@@ -1,4 +1,4 @@
-"""Token sequences cut into windows that the encoder can take, and grouped into rows."""
+"""Cuts texts into windows that the encoder can take, and gathers sequences into rows."""
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,17 +10,20 @@ from .arrays import Ints, counting_up, ranges, starts_of
 
 # The least context that a token has on each side, where its text has that much.
 MARGIN = 16
+SPECIAL_TOKENS = 2  # one before each window, and one after it
 
 
 @dataclass(frozen=True, slots=True)
 class Windows:
-    """Sequences for the encoder, end to end, each between its two special tokens."""
+    """Sequences for the encoder, end to end: each is a window between its two special tokens.
+
+    ``tokens`` says which token of the texts takes its emissions from each slot. Special tokens and
+    margins all name a spare one, number ``token_count``, which the caller then drops.
+    """
 
     ids: Ints  # (slots,)
     lengths: Ints  # (sequences,)
-    # (slots,): the token of the texts that each slot speaks for. Special tokens and margins
-    # speak for none, and point one past the last.
-    tokens: Ints
+    tokens: Ints  # (slots,)
     token_count: int
 
 
@@ -28,31 +31,45 @@ def cut_windows(ids: Ints, lengths: Ints, size: int, cls_id: int, sep_id: int) -
     """Overlapping windows of at most ``size`` tokens; each token is kept from exactly one.
 
     ``ids`` holds texts of these ``lengths``, end to end. An empty text gets no window.
+
+    A text's middle, which is all but a margin at each end, is cut into equal parts. A window reads
+    one part and a margin on each side. It keeps the part, and a margin only at the text's ends::
+
+        text       a b c d e f g h      with size 4, and so a margin of 1
+        window 0   A B C d              capitals are kept
+        window 1       c D E f
+        window 2           e F G H
     """
     margin = min(MARGIN, size // 4)
-    inner = lengths - 2 * margin
-    counts = np.ceil(inner / (size - 2 * margin)).astype(np.int64).clip(min=1)
-    counts[lengths == 0] = 0
+    middles = lengths - 2 * margin  # (texts,)
+    longest_part = size - 2 * margin
+    window_counts = np.ceil(middles / longest_part).astype(np.int64).clip(min=1)
+    window_counts[lengths == 0] = 0
 
-    # From here on, an array has one element for each window.
-    text = np.repeat(np.arange(len(lengths)), counts)
-    number, count = counting_up(counts), counts[text]
+    # Each of these is (windows,).
+    text = np.repeat(np.arange(len(lengths)), window_counts)
+    number = counting_up(window_counts)  # among the windows of its text
+    count = window_counts[text]
     text_start = starts_of(lengths)[text]
-    read_start = text_start + inner[text] * number // count
-    read_stop = text_start + inner[text] * (number + 1) // count + 2 * margin
-    left_margin = np.where(number > 0, margin, 0)
-    right_margin = np.where(number < count - 1, margin, 0)
-    read = read_stop - read_start
-    kept = read - left_margin - right_margin
+    read_start = text_start + middles[text] * number // count
+    read_stop = text_start + middles[text] * (number + 1) // count + 2 * margin
+    read_length = read_stop - read_start
+    dropped_left = np.where(number > 0, margin, 0)
+    dropped_right = np.where(number < count - 1, margin, 0)
+    kept_length = read_length - dropped_left - dropped_right
 
-    window_lengths = read + 2
-    first_slots = starts_of(window_lengths)
-    window_ids = np.full(window_lengths.sum(), sep_id)
-    window_ids[first_slots] = cls_id
-    window_ids[ranges(first_slots + 1, read)] = ids[ranges(read_start, read)]
-    tokens = np.full(len(window_ids), len(ids))
-    tokens[ranges(first_slots + 1 + left_margin, kept)] = np.arange(len(ids))
-    return Windows(window_ids, window_lengths, tokens, len(ids))
+    sequence_lengths = read_length + SPECIAL_TOKENS
+    cls_slots = starts_of(sequence_lengths)
+    read_slots = ranges(cls_slots + 1, read_length)
+    kept_slots = ranges(cls_slots + 1 + dropped_left, kept_length)
+
+    slot_count, token_count = sequence_lengths.sum(), len(ids)
+    sequence_ids = np.full(slot_count, sep_id)  # which stays only in each sequence's last slot
+    sequence_ids[cls_slots] = cls_id
+    sequence_ids[read_slots] = ids[ranges(read_start, read_length)]
+    tokens = np.full(slot_count, token_count)
+    tokens[kept_slots] = np.arange(token_count)
+    return Windows(sequence_ids, sequence_lengths, tokens, token_count)
 
 
 def fill_rows(
@@ -78,7 +95,7 @@ def pack_rows(lengths: Ints, width: int) -> list[list[int]]:
     """
     if lengths.max(initial=0) > width:
         raise ValueError(f"a sequence of {lengths.max()} tokens is wider than a row of {width}")
-    waiting = np.argsort(lengths, kind="stable").tolist()
+    waiting = np.argsort(lengths, kind="stable").tolist()  # shortest first
     waiting_lengths = lengths[waiting].tolist()
     rows = []
     while waiting:

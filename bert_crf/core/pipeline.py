@@ -14,6 +14,7 @@ from .model import BertCrfConfig, BertCrfModel
 from .spans import Entity, at_least
 from .tokens import TextEncoder
 
+# The options of from_pretrained that say where its files come from.
 WHERE_FROM = ("revision", "subfolder", "token", "cache_dir", "local_files_only", "proxies")
 
 
@@ -29,12 +30,14 @@ class EntityModel(BertCrfModel):
     @classmethod
     def from_pretrained(cls, name: str | Path, *args: Any, **options: Any) -> Any:
         # AutoModel has already pinned ``revision`` to the commit that the weights come from.
-        place = {key: options[key] for key in WHERE_FROM if key in options}
-        text_encoder = TextEncoder.load(Path(cached_file(name, "tokenizer.json", **place)).parent)
+        where_from = {key: options[key] for key in WHERE_FROM if key in options}
+        tokenizer_file = Path(cached_file(name, "tokenizer.json", **where_from))
+        text_encoder = TextEncoder.load(tokenizer_file.parent)
         # With kernels, transformers would fetch and run native code from the Hub on a GPU.
         options |= {"dtype": torch.float32, "use_kernels": False}
         loaded = super().from_pretrained(name, *args, **options)
-        (loaded[0] if options.get("output_loading_info") else loaded).text_encoder = text_encoder
+        model = loaded[0] if options.get("output_loading_info") else loaded
+        model.text_encoder = text_encoder
         return loaded
 
     def save_pretrained(self, save_directory: str | Path, **options: Any) -> None:
@@ -45,15 +48,20 @@ class EntityModel(BertCrfModel):
     def predict(
         self, texts: str | Iterable[str], *, min_score: float | None = None
     ) -> list[Entity] | list[list[Entity]]:
-        """The entities of one text, or of each of several. ``min_score`` is the model's own."""
-        decoder = decoder_of(self, self.text_encoder, RowByRow(self.eval()))
-        whole_paths = decoder.predict([texts] if isinstance(texts, str) else [*texts])
-        found = at_least(decoder.min_score if min_score is None else min_score, whole_paths)
+        """The entities of one text, or of each of several.
+
+        Those under ``min_score`` are dropped. By default that is the model's own threshold.
+        """
+        self.eval()
+        decoder = decoder_of(self, self.text_encoder, RowByRow(self))
+        if min_score is None:
+            min_score = decoder.min_score
+        found = at_least(min_score, decoder.predict(_as_list(texts)))
         return found[0] if isinstance(texts, str) else found
 
 
 class EntityPipeline(Pipeline):
-    """Gives each entity as a dictionary."""
+    """``EntityModel.predict`` as a transformers pipeline, with each entity as a dictionary."""
 
     _load_tokenizer = _load_processor = _load_feature_extractor = False
     _load_image_processor = _load_video_processor = False
@@ -67,19 +75,29 @@ class EntityPipeline(Pipeline):
     ) -> Any:
         """All texts go in together, whatever ``batch_size`` is: the decoder packs its own rows."""
         options = self._forward_params if min_score is None else {"min_score": min_score}
-        found = self.run_single(inputs, {}, options, {})
+        found = self.run_single(
+            inputs, preprocess_params={}, forward_params=options, postprocess_params={}
+        )
         return found[0] if isinstance(inputs, str) else found
 
     def _sanitize_parameters(
         self, min_score: float | None = None, **_: Any
     ) -> tuple[dict[str, Any], ...]:
+        """The options of ``preprocess``, ``_forward`` and ``postprocess``."""
         return {}, {"min_score": min_score}, {}
 
     def preprocess(self, inputs: str | Iterable[str]) -> list[str]:
-        return [inputs] if isinstance(inputs, str) else list(inputs)
+        return _as_list(inputs)
 
     def _forward(self, texts: list[str], min_score: float | None = None) -> list[list[Entity]]:
         return self.model.predict(texts, min_score=min_score)
 
     def postprocess(self, found: list[list[Entity]]) -> list[list[dict[str, Any]]]:
-        return [[asdict(entity) for entity in entities] for entities in found]
+        by_text = []
+        for entities in found:
+            by_text.append([asdict(entity) for entity in entities])
+        return by_text
+
+
+def _as_list(texts: str | Iterable[str]) -> list[str]:
+    return [texts] if isinstance(texts, str) else list(texts)

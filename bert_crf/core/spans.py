@@ -17,6 +17,8 @@ SURROGATE = re.compile("[\ud800-\udfff]")  # half of a character
 
 @dataclass(frozen=True, slots=True, order=True)
 class Span:
+    """The stretch ``text[start:end]``, and its type."""
+
     start: int
     end: int
     label: str
@@ -51,6 +53,7 @@ class Example:
 
 
 def check_text_length(characters: int) -> None:
+    """Refuses a text that is longer than any model takes."""
     if characters > MAX_TEXT_LENGTH:
         raise UserError(
             f"a text has {characters:,} characters and the limit is {MAX_TEXT_LENGTH:,}; split it"
@@ -58,14 +61,23 @@ def check_text_length(characters: int) -> None:
 
 
 def at_least(min_score: float, found: Iterable[Iterable[Entity]]) -> list[list[Entity]]:
-    """Each text's entities, less those that are not so likely."""
-    return [[entity for entity in own if entity.score >= min_score] for own in found]
+    """Each text's entities, without those that score under ``min_score``."""
+    by_text = []
+    for entities in found:
+        by_text.append([entity for entity in entities if entity.score >= min_score])
+    return by_text
+
+
+def reading_order(span: Span) -> tuple[int, int, str]:
+    """A key that sorts spans by their start, with an outer span before those inside it."""
+    return span.start, -span.end, span.label
 
 
 def without_overlaps(spans: Iterable[Span]) -> list[Span]:
-    """Keep the longer of two overlapping spans, or the earlier of two equally long ones."""
+    """The spans in order. Of two that overlap it keeps the longer, or else the earlier."""
     spans = list(spans)
-    (kept,) = assign_to_chains(spans, [{span.label for span in spans}])
+    every_type = {span.label for span in spans}
+    (kept,) = assign_to_chains(spans, [every_type])
     return sorted(kept, key=lambda span: span.start)
 
 
@@ -75,16 +87,29 @@ def assign_to_chains(spans: Iterable[Span], groups: Sequence[Container[str]]) ->
     Longest first, a span takes the first of its type's chains that has room, or is left out.
     Unknown stretches compete with nothing, and are on every chain.
     """
-    ranked = sorted(set(spans), key=lambda span: (span.start - span.end, span.start, span.label))
+    ranked = sorted(set(spans), key=_longest_first)
     size = max((span.end for span in ranked), default=0)
-    taken = [bytearray(size) for _ in groups]
+    is_taken = [bytearray(size) for _ in groups]  # for each chain, a 0 or 1 at each offset
     assigned: list[list[Span]] = [[] for _ in groups]
     for span in ranked:
-        for chain, group in enumerate(groups):
+        for chain, types in enumerate(groups):
             if span.label == UNKNOWN:
                 assigned[chain].append(span)
-            elif span.label in group and taken[chain].find(1, span.start, span.end) < 0:
-                taken[chain][span.start : span.end] = b"\1" * (span.end - span.start)
+            elif span.label in types and _take_if_free(is_taken[chain], span):
                 assigned[chain].append(span)
                 break
     return assigned
+
+
+def _longest_first(span: Span) -> tuple[int, int, str]:
+    length = span.end - span.start
+    return -length, span.start, span.label
+
+
+def _take_if_free(is_taken: bytearray, span: Span) -> bool:
+    """Marks the span's offsets as taken, unless one already is. Returns whether it did."""
+    first_taken = is_taken.find(1, span.start, span.end)
+    if first_taken != -1:
+        return False
+    is_taken[span.start : span.end] = b"\1" * (span.end - span.start)
+    return True

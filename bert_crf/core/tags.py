@@ -1,4 +1,7 @@
-"""The model's BIOES tags: the only place where spans become them, and they become spans."""
+"""The model's BIOES tags: the only place where spans become them, and they become spans.
+
+Tag 0 is ``O``. Then come ``B``, ``I``, ``E`` and ``S`` of each type in turn, which are its roles.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -11,11 +14,15 @@ from .spans import UNKNOWN, Span
 
 OUTSIDE = 0
 ANY_TAG = -1  # at a position whose label is not known
-BEGIN, INSIDE, END, SINGLE = range(4)
+ROLES = 4
+BEGIN, INSIDE, END, SINGLE = range(ROLES)
+TAG_OF_NON_ENTITY = {UNKNOWN: ANY_TAG, "O": OUTSIDE}  # the labels that are not types
 
 
 @dataclass(frozen=True, slots=True)
 class Transitions:
+    """A number for starting a path with each tag, for each move, and for ending with each tag."""
+
     start: Floats  # (tags,)
     between: Floats  # (previous, next)
     end: Floats  # (tags,)
@@ -24,31 +31,45 @@ class Transitions:
         return Transitions(self.start * factor, self.between * factor, self.end * factor)
 
 
+def tag_of(type_number: Any, role: int) -> Any:
+    """The tag of one type in this role, or the tags of an array of types."""
+    return 1 + ROLES * type_number + role
+
+
+def type_and_role_of(tags: Any) -> tuple[Any, Any]:
+    """The inverse of ``tag_of``. ``O`` comes out as the ``S`` of type -1, and moves like one."""
+    return (tags - 1) // ROLES, (tags - 1) % ROLES
+
+
 def legal_moves(tags: Any) -> tuple[Any, Any, Any]:
     """Masks of the tags that may start a path, follow each other, and end it.
 
     ``tags`` counts from 0 to the last tag, as a NumPy array or a tensor.
     """
-    type_of, role = (tags - 1) // 4, (tags - 1) % 4  # so O is the S of type -1
-    may_start = (role == BEGIN) | (role == SINGLE)
-    may_end = (role == END) | (role == SINGLE)
+    type_number, role = type_and_role_of(tags)
+    may_start = (role == BEGIN) | (role == SINGLE)  # (tags,)
+    may_end = (role == END) | (role == SINGLE)  # (tags,)
+
+    is_same_type = type_number[:, None] == type_number  # (previous, next)
     starts_anew = may_end[:, None] & may_start
-    continues = ~may_end[:, None] & ~may_start & (type_of[:, None] == type_of)
+    continues = ~may_end[:, None] & ~may_start & is_same_type
     return may_start, starts_anew | continues, may_end
 
 
 class TagSet:
-    """``O``, then ``B``, ``I``, ``E`` and ``S`` of each type in turn."""
+    """The tags of one chain's types."""
 
     def __init__(self, types: Sequence[str]) -> None:
         self.types = list(types)
-        self.names = ["O", *(f"{role}-{name}" for name in types for role in "BIES")]
-        self._first_tag = {name: 1 + 4 * index for index, name in enumerate(types)}
+        self._type_numbers = {name: number for number, name in enumerate(types)}
+        self.names = ["O"]
+        for name in types:
+            self.names += [f"{role}-{name}" for role in "BIES"]
 
         tags = np.arange(len(self.names))
         self.may_start, self.may_follow, self.may_end = legal_moves(tags)
-        self.opens: Bools = self.may_start & (tags != OUTSIDE)
-        self.closes: Bools = self.may_end & (tags != OUTSIDE)
+        self.starts_entity: Bools = self.may_start & (tags != OUTSIDE)
+        self.ends_entity: Bools = self.may_end & (tags != OUTSIDE)
 
     def __len__(self) -> int:
         return len(self.names)
@@ -62,30 +83,42 @@ class TagSet:
         )
 
     def encode(self, spans: Iterable[Span], length: int, elsewhere: int = OUTSIDE) -> Ints:
-        """Tags for disjoint spans counted in tokens. A span labelled ``O`` holds no entity."""
+        """(length,): tags for disjoint spans counted in tokens, and ``elsewhere`` outside them.
+
+        A span labelled ``O`` holds no entity. Other spans win over an unknown stretch.
+        """
         tags = np.full(length, elsewhere)
-        for span in sorted(spans, key=lambda span: span.label != UNKNOWN):  # labels come last
-            stretch = tags[span.start : span.end]
-            if span.label not in self._first_tag:
-                stretch[:] = {UNKNOWN: ANY_TAG, "O": OUTSIDE}[span.label]
-                continue
-            first = self._first_tag[span.label]
-            stretch[:] = first + INSIDE
-            stretch[:1] = first + BEGIN
-            stretch[-1:] = first + (END if len(stretch) > 1 else SINGLE)
+        unknown_first = sorted(spans, key=lambda span: span.label != UNKNOWN)
+        for span in unknown_first:
+            stretch = tags[span.start : span.end]  # a view, so writing to it fills tags
+            type_number = self._type_numbers.get(span.label)
+            if type_number is None:
+                stretch[:] = TAG_OF_NON_ENTITY[span.label]
+            elif len(stretch) == 1:
+                stretch[0] = tag_of(type_number, SINGLE)
+            elif len(stretch) > 1:
+                stretch[0] = tag_of(type_number, BEGIN)
+                stretch[1:-1] = tag_of(type_number, INSIDE)
+                stretch[-1] = tag_of(type_number, END)
         return tags
 
     def decode(self, path: Ints) -> tuple[Ints, Ints, list[str]]:
         """The first position, last position and type of each entity on a legal path."""
-        firsts, lasts = np.flatnonzero(self.opens[path]), np.flatnonzero(self.closes[path])
-        type_numbers = (path[firsts] - 1) // 4
+        firsts = np.flatnonzero(self.starts_entity[path])
+        lasts = np.flatnonzero(self.ends_entity[path])
+        type_numbers, _ = type_and_role_of(path[firsts])
         return firsts, lasts, [self.types[number] for number in type_numbers.tolist()]
 
     def allowed(self, tags: Ints, is_labelled: Bools | None = None) -> Bools:
-        """A (positions, tags) mask. Where a type was not labelled, ``O`` may hide its entities."""
+        """(positions, tags): a mask of the tags that agree with the given ones.
+
+        ``is_labelled`` is (types,) or (positions, types). Where a type was not labelled, ``O`` may
+        hide one of its entities, so that type's tags are allowed too.
+        """
         mask = tags[:, None] == np.arange(len(self))
         mask[tags == ANY_TAG] = True
         if is_labelled is not None:
-            may_hide = np.repeat(~is_labelled, 4, axis=-1)  # for all positions, or for each
-            mask[:, 1:] |= (tags == OUTSIDE)[:, None] & may_hide
+            may_be_hidden = np.repeat(~is_labelled, ROLES, axis=-1)  # for every tag but O
+            is_outside = (tags == OUTSIDE)[:, None]
+            mask[:, 1:] |= is_outside & may_be_hidden
         return mask

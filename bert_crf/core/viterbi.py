@@ -1,106 +1,133 @@
-"""The most probable BIOES path of many texts at once.
+"""The most probable BIOES path of many texts at once, by Viterbi's algorithm.
 
-Few moves are legal. ``O``, ``B`` and ``S`` open something new, and follow a tag that closed
-something: ``O``, ``E`` or ``S``. ``I`` and ``E`` follow only their own type's ``B`` or ``I``.
+It scores only the legal moves, which are of two kinds:
+
+- An opening tag (``O``, ``S`` or ``B``) follows any closing tag (``E``, ``O`` or ``S``).
+- A continuing tag (``I`` or ``E``) follows its own type's ``B`` or ``I``.
 """
 
 import numpy as np
 
-from .arrays import Bools, Floats, Ints
-from .tags import BEGIN, END, INSIDE, OUTSIDE, SINGLE, Transitions
+from .arrays import Bools, Floats, Ints, slices_of
+from .tags import BEGIN, END, INSIDE, OUTSIDE, ROLES, SINGLE, Transitions, tag_of
 from .timeline import Timeline
 
-MOST_SUMS = 2**17  # candidate moves scored at once
+MOST_CANDIDATES = 2**17  # moves scored at once
 RESCALE_STEPS = 8  # scores are brought back to zero this often, which keeps float32 precise
 
 
 def best_path(emissions: Floats, timeline: Timeline, transitions: Transitions) -> Ints:
     """(positions,): the tags of the best path through ``emissions``, (positions, tags)."""
     search = _Search(transitions, emissions.dtype)
-    closed, stayed = search.forward(emissions, timeline)
+    closing_scores, came_from_inside = search.forward(emissions, timeline)
     path = np.empty(len(emissions), np.int64)
-    path[timeline.forward] = search.trace_back(closed, stayed, timeline)
+    path[timeline.forward] = search.trace_back(closing_scores, came_from_inside, timeline)
     return path
 
 
 class _Search:
-    """Keeps scores as (tags, texts), with the tags in the order E, O, S, B, I.
+    """Keeps scores as (tags, texts), with the tags sorted by role: all E, then O, S, B and I.
 
     In that order the closing tags are one slice, and so are the opening ones.
     """
 
     def __init__(self, transitions: Transitions, dtype: np.dtype[np.floating]) -> None:
-        self.types = types = len(transitions.start) // 4
-        first_tags = 1 + 4 * np.arange(types)
-        begins, insides, ends = first_tags + BEGIN, first_tags + INSIDE, first_tags + END
-        self.tags = np.concatenate([ends, [OUTSIDE], first_tags + SINGLE, begins, insides])
-        self.closing, self.opening = slice(0, 2 * types + 1), slice(types, 3 * types + 1)
-        self.ends, self.begins = slice(0, types), slice(2 * types + 1, 3 * types + 1)
-        self.insides = slice(3 * types + 1, None)
+        self.tag_count = len(transitions.start)
+        self.type_count = self.tag_count // ROLES
+        types = np.arange(self.type_count)
+        self.b_tags = tag_of(types, BEGIN)
+        self.i_tags = tag_of(types, INSIDE)
+        self.e_tags = tag_of(types, END)
 
+        # The sorted tags, and each role's part of them.
+        by_role = [
+            self.e_tags,
+            np.array([OUTSIDE]),
+            tag_of(types, SINGLE),
+            self.b_tags,
+            self.i_tags,
+        ]
+        self.tags = np.concatenate(by_role)
+        self.ends, outside, singles, self.begins, self.insides = slices_of(map(len, by_role))
+        self.closing = slice(self.ends.start, singles.stop)
+        self.opening = slice(outside.start, self.begins.stop)
+        self.closing_tags = self.tags[self.closing]
+
+        # For the forward pass. The last axis of each is for the texts, and 2 is into I and into E.
         between = transitions.between.astype(dtype)
-        closers, openers = self.tags[self.closing], self.tags[self.opening]
-        self.start = transitions.start[self.tags, None].astype(dtype)
-        self.close_to_open = between[np.ix_(closers, openers)][:, :, None]
-        self.from_begin = between[begins, [insides, ends]][:, :, None]  # (2, types, 1)
-        self.from_inside = between[insides, [insides, ends]][:, :, None]
-        # The last row is for the end of the text, which acts as one more opening tag.
-        self.from_closing = np.vstack([between.T, transitions.end])[:, closers].astype(dtype)
+        close_then_open = np.ix_(self.closing_tags, self.tags[self.opening])
+        continuing_tags = [self.i_tags, self.e_tags]
+        self.start = transitions.start[self.tags, None].astype(dtype)  # (tags, 1)
+        self.close_to_open = between[close_then_open][:, :, None]  # (closing, opening, 1)
+        self.from_begin = between[self.b_tags, continuing_tags][:, :, None]  # (2, types, 1)
+        self.from_inside = between[self.i_tags, continuing_tags][:, :, None]  # (2, types, 1)
+
+        # For tracing back, where the end of a text acts as one more opening tag.
+        into_each = np.vstack([between.T, transitions.end])  # (next + 1, previous)
+        self.from_closing = into_each[:, self.closing_tags].astype(dtype)  # (next + 1, closing)
 
     def forward(self, emissions: Floats, timeline: Timeline) -> tuple[Floats, Bools]:
         """What ``trace_back`` needs of each position, in time order.
 
-        These are the best scores of the closing tags, and whether the best way into the next
-        position's ``I`` and ``E`` is from ``I`` rather than ``B``.
+        The first is (positions, closing): the score of the best path up to each closing tag.
+        The second is (positions, 2, types): whether the best way into the next position's ``I``,
+        and into its ``E``, is from ``I`` rather than from ``B``.
         """
-        closed = np.empty((len(emissions), 2 * self.types + 1), emissions.dtype)
-        stayed = np.empty((len(emissions), 2, self.types), bool)
-        incoming = np.repeat(self.start, timeline.widths[0], axis=1)
-        stop = 0
-        for time, width in enumerate(timeline.widths):
-            step = slice(stop, stop + width)
-            stop += width
-            own = emissions.take(timeline.forward[step], axis=0)
-            scores = incoming[:, :width] + own.T[self.tags]  # (tags, texts)
+        closing_scores = np.empty((len(emissions), len(self.closing_tags)), emissions.dtype)
+        came_from_inside = np.empty((len(emissions), 2, self.type_count), bool)
+        incoming = np.repeat(self.start, len(timeline.lengths), axis=1)  # (tags, texts)
+        for time, (step, running) in enumerate(timeline.steps()):
+            emitted = emissions.take(timeline.forward[step], axis=0)  # (running, tags)
+            scores = incoming[:, :running] + emitted.T[self.tags]  # (tags, running)
             if time % RESCALE_STEPS == 0:
                 scores -= scores.max(axis=0)
-            closed[step] = scores[self.closing].T
+            closing_scores[step] = scores[self.closing].T
 
-            via_begin = scores[self.begins] + self.from_begin  # (2, types, texts)
-            via_inside = scores[self.insides] + self.from_inside
-            stayed[step] = (via_inside > via_begin).transpose(2, 0, 1)
+            via_begin = scores[self.begins] + self.from_begin  # (2, types, running)
+            via_inside = scores[self.insides] + self.from_inside  # (2, types, running)
+            came_from_inside[step] = (via_inside > via_begin).transpose(2, 0, 1)
+
             incoming = np.empty_like(scores)
             incoming[self.insides], incoming[self.ends] = np.maximum(via_begin, via_inside)
-            self._best_opening(scores[self.closing], out=incoming[self.opening])
-        return closed, stayed
+            self._best_ways_to_open(scores[self.closing], out=incoming[self.opening])
+        return closing_scores, came_from_inside
 
-    def _best_opening(self, closed: Floats, out: Floats) -> None:
-        texts_at_once = max(1, MOST_SUMS // self.close_to_open.size)
-        for first in range(0, closed.shape[1], texts_at_once):
-            some = slice(first, first + texts_at_once)
-            candidates = closed[:, None, some] + self.close_to_open  # (closing, opening, texts)
-            candidates.max(axis=0, out=out[:, some])
+    def _best_ways_to_open(self, closing_scores: Floats, out: Floats) -> None:
+        """Fills ``out``, (opening, texts), from ``closing_scores``, (closing, texts)."""
+        texts_at_once = max(1, MOST_CANDIDATES // self.close_to_open.size)
+        for first in range(0, closing_scores.shape[1], texts_at_once):
+            texts = slice(first, first + texts_at_once)
+            candidates = closing_scores[:, None, texts] + self.close_to_open
+            candidates.max(axis=0, out=out[:, texts])  # of (closing, opening, texts)
 
-    def trace_back(self, closed: Floats, stayed: Bools, timeline: Timeline) -> Ints:
-        """The best tags, in time order."""
-        text_end = len(self.tags)
-        type_of, role = np.divmod(np.arange(text_end + 1) - 1, 4)
-        is_inner = (role == INSIDE) | (role == END)
-        begin_of = 1 + 4 * type_of + BEGIN
-        choice_of = np.where(is_inner, type_of + self.types * (role == END), 0)
-        stayed = stayed.reshape(len(stayed), -1)
+    def trace_back(
+        self, closing_scores: Floats, came_from_inside: Bools, timeline: Timeline
+    ) -> Ints:
+        """(positions,): the best tags in time order, each chosen from the tag that follows it."""
+        end_of_text = self.tag_count
+        choices = came_from_inside.reshape(len(came_from_inside), -1)  # (positions, 2 * types)
 
-        tags = np.empty(len(closed), np.int64)
-        following = np.full(timeline.widths[0], text_end)
-        stop = len(closed)
-        for width in reversed(timeline.widths):
-            start = stop - width
-            next_tags = following[:width]
-            candidates = closed[start:stop] + self.from_closing.take(next_tags, axis=0)
-            best_closing = self.tags[candidates.argmax(axis=1)]
-            has_stayed = stayed[np.arange(start, stop), choice_of[next_tags]]
-            best_inner = begin_of[next_tags] + has_stayed  # I comes right after B
-            chosen = np.where(is_inner[next_tags], best_inner, best_closing)
-            tags[start:stop] = following[:width] = chosen
-            stop = start
+        # Three tables by the following tag. The last two matter only if it is a continuing one.
+        continuing_tags = np.concatenate([self.i_tags, self.e_tags])
+        is_continuing = np.zeros(end_of_text + 1, bool)
+        is_continuing[continuing_tags] = True
+        column_of = np.zeros(end_of_text + 1, np.int64)  # in choices
+        column_of[continuing_tags] = np.arange(len(continuing_tags))
+        b_tag_of = np.zeros(end_of_text + 1, np.int64)
+        b_tag_of[self.i_tags] = b_tag_of[self.e_tags] = self.b_tags
+
+        tags = np.empty(len(closing_scores), np.int64)
+        following_of_text = np.full(len(timeline.lengths), end_of_text)
+        for step, running in timeline.steps_in_reverse():
+            following = following_of_text[:running]
+
+            candidates = closing_scores[step] + self.from_closing.take(following, axis=0)
+            if_opening = self.closing_tags[candidates.argmax(axis=1)]  # of (running, closing)
+
+            is_inside = choices[np.arange(step.start, step.stop), column_of[following]]
+            if_continuing = b_tag_of[following] + is_inside  # a type's I comes right after its B
+
+            chosen = np.where(is_continuing[following], if_continuing, if_opening)
+            tags[step] = chosen
+            following_of_text[:running] = chosen
         return tags

@@ -4,7 +4,7 @@ A GPU runs this model faster than Python can launch its operations. A graph is l
 """
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -44,7 +44,10 @@ class Recording(nn.Module):
 
 
 class _OnTensors(nn.Module):
-    """PyTorch records modules that take only tensors, and replaces their ``forward``."""
+    """The module as a function of plain tensors, which is all that PyTorch can record.
+
+    PyTorch replaces the ``forward`` of what it records, so this also leaves the module's own alone.
+    """
 
     def __init__(self, module: nn.Module) -> None:
         super().__init__()
@@ -55,15 +58,19 @@ class _OnTensors(nn.Module):
 
 
 def record(module: nn.Module, example: Batch, check: Batch) -> Recording:
-    """Records ``module`` on ``example``, and compares the two on ``check``, gradients included."""
+    """Records ``module`` on ``example``, and compares the two on ``check``, gradients included.
+
+    Any failure raises ``RecordingError``.
+    """
     try:
         with _own_cuda_state(example["input_ids"].device):
             _outcome(module, example)  # the first call may wait for the device, to set itself up
             with _refusing_to_wait():
-                expected = _outcome(module, check)
+                expected, expected_gradients = _outcome(module, check)
             recording = Recording(module, example)
-            actual = _outcome(recording, check)
-            is_right = _are_close(actual[:1], expected[:1]) and _are_close(actual[1:], expected[1:])
+            actual, gradients = _outcome(recording, check)
+            is_right = _are_close([actual], [expected])
+            is_right = is_right and _are_close(gradients, expected_gradients)
     except Exception as error:  # CUDA's errors share nothing narrower
         reason = str(error).strip().partition("\n")[0]
         raise RecordingError(f"{type(error).__name__}: {reason}") from error
@@ -72,27 +79,30 @@ def record(module: nn.Module, example: Batch, check: Batch) -> Recording:
     return recording
 
 
-def _outcome(module: nn.Module, batch: Batch) -> list[Tensor]:
-    """The module's result, then its gradients, always with the same dropout."""
-    parameters = [parameter for parameter in module.parameters() if parameter.requires_grad]
-    if parameters:
-        torch.manual_seed(0)
+def _outcome(module: nn.Module, batch: Batch) -> tuple[Tensor, Sequence[Tensor]]:
+    """The module's result, and the gradients of its trained weights, always with one dropout."""
+    trained = [weight for weight in module.parameters() if weight.requires_grad]
+    if not trained:
+        return module(batch).detach(), ()
+    torch.manual_seed(0)
     result = module(batch)
-    gradients = torch.autograd.grad(result, parameters) if parameters else ()
-    return [result.detach(), *gradients]
+    gradients = torch.autograd.grad(result, trained)
+    return result.detach(), gradients
 
 
-def _are_close(actual: list[Tensor], expected: list[Tensor]) -> bool:
+def _are_close(actual: Sequence[Tensor], expected: Sequence[Tensor]) -> bool:
+    """Whether each tensor's error is small beside its own size, or beside that of them all."""
     if not expected:
         return True
     sizes = torch.stack([tensor.norm() for tensor in expected])
     errors = torch.stack([(a - e).norm() for a, e in zip(actual, expected, strict=True)])
-    return bool((errors <= TOLERANCE * (sizes + NEGLIGIBLE * sizes.norm())).all())
+    allowed_errors = TOLERANCE * (sizes + NEGLIGIBLE * sizes.norm())
+    return bool((errors <= allowed_errors).all())
 
 
 @contextmanager
 def _refusing_to_wait() -> Iterator[None]:
-    """Reading a value back raises here, harmlessly. During a capture it could spoil the process."""
+    """Inside, reading a value back is a harmless error. In a capture it could spoil the process."""
     mode = torch.cuda.get_sync_debug_mode()
     with warnings.catch_warnings(action="ignore"):  # that this mode is a prototype
         torch.cuda.set_sync_debug_mode("error")

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-import numpy as np
 import torch
 
 from bert_crf.core.arrays import Floats
@@ -14,6 +13,7 @@ from bert_crf.core.model import BertCrfModel
 from bert_crf.core.packing import Windows
 from bert_crf.core.tokens import TextEncoder
 from bert_crf.machine import layouts
+from bert_crf.machine.allocator import keep_blocks_between_calls
 from bert_crf.machine.gpu_inference import QueuedRows, one_thread_at_a_time
 from bert_crf.machine.hardware import choose_dtype, has_native_bfloat16
 from bert_crf.machine.kernels import attention_for_any_shape, prepack
@@ -33,27 +33,17 @@ def make_decoder(
     *,
     most_tokens: int | None = None,
 ) -> Decoder:
-    """Takes ``model`` over: afterwards it can be neither trained nor saved.
+    """The fastest decoder for ``model``, which afterwards can be neither trained nor saved.
 
     Training gives ``most_tokens`` to bound a call's memory, and has no use for a recorded call.
     """
     freeze_for_tagging(model, precision)
-    is_on_cpu = model.device.type == "cpu"
-    call_tokens = CPU_CALL_TOKENS if is_on_cpu else GPU_CALL_TOKENS
-    call_tokens = min(call_tokens, most_tokens or call_tokens)
-    emit: Emit
-    if layouts.wants_fixed_rows(model.device) and model.takes_fixed_rows:
-        emit = QueuedRows(model, call_tokens, records=most_tokens is None)
-    elif not is_on_cpu:
-        emit = _on_any_shape(RowByRow(model, call_tokens))
-    elif is_packed(model.encoder):
-        emit = RowByRow(model, call_tokens, layouts.place_without_padding)
-    else:
-        emit = RowByRow(model, call_tokens)
-    # Once glibc has freed a block this large, it keeps a call's memory for the next call.
-    np.empty(31 * 2**20, np.uint8)
+    emit = _back_end_for(model, most_tokens)
+    keep_blocks_between_calls()
     decoder = decoder_of(model, text_encoder, emit)
-    return decoder if is_on_cpu else replace(decoder, best_characters=GPU_CHUNK_CHARACTERS)
+    if model.device.type == "cpu":
+        return decoder
+    return replace(decoder, best_characters=GPU_CHUNK_CHARACTERS)
 
 
 def freeze_for_tagging(model: BertCrfModel, precision: Precision) -> None:
@@ -65,10 +55,28 @@ def freeze_for_tagging(model: BertCrfModel, precision: Precision) -> None:
         prepack(model.encoder, dtype)
 
 
-def _on_any_shape(emit: Emit) -> Emit:
-    def start(windows: Windows) -> Callable[[], Floats]:
+def _back_end_for(model: BertCrfModel, most_tokens: int | None) -> Emit:
+    is_on_cpu = model.device.type == "cpu"
+    call_tokens = CPU_CALL_TOKENS if is_on_cpu else GPU_CALL_TOKENS
+    if most_tokens:
+        call_tokens = min(call_tokens, most_tokens)
+
+    if layouts.wants_fixed_rows(model.device) and model.takes_fixed_rows:
+        return QueuedRows(model, call_tokens, records=most_tokens is None)
+    if not is_on_cpu:
+        return _with_gpu_to_itself(RowByRow(model, call_tokens))
+    if is_packed(model.encoder):
+        return RowByRow(model, call_tokens, layouts.place_without_padding)
+    return RowByRow(model, call_tokens)
+
+
+def _with_gpu_to_itself(emit: Emit) -> Emit:
+    """The same back end, run to its end by one thread at a time, with kernels for any shape."""
+
+    def emit_at_once(windows: Windows) -> Callable[[], Floats]:
         with one_thread_at_a_time, attention_for_any_shape():
-            emissions = emit(windows)()
+            wait_for_emissions = emit(windows)
+            emissions = wait_for_emissions()
         return lambda: emissions
 
-    return start
+    return emit_at_once

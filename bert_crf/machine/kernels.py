@@ -8,11 +8,14 @@ from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers.activations import GELUActivation
 
-USUAL_TOKENS = 2048
+USUAL_TOKENS = 2048  # oneDNN lays a weight out for calls of about this size
 
 
 def attention_for_any_shape() -> AbstractContextManager[None]:
-    """Leaves out cuDNN's attention, which PyTorch prefers on an H100 and which plans each shape."""
+    """Inside, attention does not use cuDNN.
+
+    PyTorch prefers it on an H100, but it stops to make a plan for every new shape.
+    """
     others = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
     return sdpa_kernel(others)
 
@@ -24,24 +27,28 @@ def prepack(encoder: nn.Module, dtype: torch.dtype) -> None:
     for name, module in list(encoder.named_modules()):
         if type(module) is not nn.Linear:
             continue
-        owner = encoder.get_submodule(name.rpartition(".")[0])
-        activation = getattr(owner, "intermediate_act_fn", None)
-        has_gelu = name.endswith(".intermediate.dense") and type(activation) is GELUActivation
-        encoder.set_submodule(name, _PrepackedLinear(module, "gelu" if has_gelu else "none"))
-        if has_gelu:
-            owner.intermediate_act_fn = nn.Identity()
+        parent_name, _, _ = name.rpartition(".")
+        parent = encoder.get_submodule(parent_name)
+        activation = getattr(parent, "intermediate_act_fn", None)
+        if name.endswith(".intermediate.dense") and type(activation) is GELUActivation:
+            # The kernel applies the GELU that follows this layer, so its parent no longer does.
+            encoder.set_submodule(name, _PrepackedLinear(module, "gelu"))
+            parent.intermediate_act_fn = nn.Identity()
+        else:
+            encoder.set_submodule(name, _PrepackedLinear(module, "none"))
 
 
 @cache
 @torch.no_grad()
 def _can_prepack(dtype: torch.dtype) -> bool:
-    """The operations are private to PyTorch, so they must first match the public ones."""
+    """Whether the operations, which are private to PyTorch, exist and match the public ones."""
     linear = nn.utils.skip_init(nn.Linear, 8, 8, dtype=dtype)
     states = torch.linspace(-1, 1, 64).view(8, 8).to(dtype)
     linear.load_state_dict({"weight": states, "bias": states[0]})
     try:
         actual = _PrepackedLinear(linear, "gelu")(states)
-        return torch.allclose(actual, nn.functional.gelu(linear(states)), rtol=0.02, atol=0.02)
+        expected = nn.functional.gelu(linear(states))
+        return torch.allclose(actual, expected, rtol=0.02, atol=0.02)
     except (AttributeError, RuntimeError, TypeError):
         return False
 
@@ -52,7 +59,8 @@ class _PrepackedLinear(nn.Module):
     def __init__(self, linear: nn.Module, activation: str) -> None:
         super().__init__()
         self.packed = torch.ops.mkldnn._reorder_linear_weight(linear.weight, USUAL_TOKENS)
-        self.bias, self.activation = linear.bias, activation
+        self.bias = linear.bias
+        self.activation = activation  # "gelu" or "none"
 
     def forward(self, states: Tensor) -> Tensor:
         return torch.ops.mkldnn._linear_pointwise(

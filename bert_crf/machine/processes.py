@@ -46,22 +46,28 @@ def leave_processes() -> None:
 
 
 def on_main(compute: Callable[[], T]) -> T:
-    """Compute in the main process alone, and hand the result to all."""
-    if not PartialState().is_main_process:
-        if not (results := gather_object([])):
+    """Computes in the main process alone, and returns the result in every process."""
+    results: list[T] = []  # stays empty if compute raises, which tells the others
+    if PartialState().is_main_process:
+        try:
+            results.append(compute())
+        finally:
+            gather_object(results)
+    else:
+        results = gather_object([])
+        if not results:
             sys.exit(1)  # the main process says why
-        return results[0]
-    results = []
-    try:
-        results.append(compute())
-    finally:
-        gather_object(results)
     return results[0]
 
 
 def map_shared(function: Callable[[Sequence[T]], Sequence[R]], items: Sequence[T]) -> list[R]:
     """Each item's result, in order and in every process, with each computed exactly once."""
     state = PartialState()
-    count = state.num_processes
-    parts = gather_object([function(items[state.process_index :: count])])
-    return [parts[index % count][index // count] for index in range(len(items))]
+    # The items are dealt out in turn, like cards, and the results are collected in the same way.
+    own_items = items[state.process_index :: state.num_processes]
+    by_process = gather_object([function(own_items)])
+    results = []
+    for index in range(len(items)):
+        turn, process = divmod(index, state.num_processes)
+        results.append(by_process[process][turn])
+    return results

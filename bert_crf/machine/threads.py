@@ -8,14 +8,14 @@ _FIRST_PROCESS = os.getpid()
 
 
 def is_forked() -> bool:
-    """A forked process lacks its parent's worker threads, and would wait for them for ever."""
+    """Whether this is a fork, which lacks its parent's worker threads and would wait for them."""
     return os.getpid() != _FIRST_PROCESS
 
 
 @contextmanager
 def torch_threads(at_most: int) -> Iterator[None]:
-    """PyTorch overlooks a container's quota, and more threads than cores are many times slower."""
-    import torch
+    """Inside, PyTorch runs at most this many threads, and only one in a forked process."""
+    import torch  # here, because an export runs without it
 
     before = torch.get_num_threads()
     wanted = 1 if is_forked() else min(before, at_most)

@@ -14,28 +14,27 @@ from bert_crf.core.errors import UserError
 
 STANDARD_INPUT, STANDARD_OUTPUT = 0, 1
 # What libraries read of a model's or a dataset's folder. Results may lie beside these.
-FOLDER_PARTS = (
-    *("*config.json", "tokenizer.json", "vocab.txt", "*.safetensors*", "*.onnx", "*.bin"),
-    *("crf.json", "metrics.json", "inputs.json", "training.yaml", "README.md", ".training/*"),
-    *("state.json", "dataset_*.json", "*.arrow", "*.parquet"),
-    *("*/state.json", "*/dataset_*.json", "*/*.arrow", "*/*.parquet"),
-)
+MODEL_PARTS = ("*config.json", "tokenizer.json", "vocab.txt", "*.safetensors*", "*.onnx", "*.bin")
+OUR_PARTS = ("crf.json", "metrics.json", "inputs.json", "training.yaml", "README.md", ".training/*")
+DATASET_PARTS = ("state.json", "dataset_*.json", "*.arrow", "*.parquet")
+SPLIT_PARTS = tuple(f"*/{pattern}" for pattern in DATASET_PARTS)  # each split has a folder
+FOLDER_PARTS = MODEL_PARTS + OUR_PARTS + DATASET_PARTS + SPLIT_PARTS
 
-# The running command's outputs by device and inode, which a file keeps under all of its names.
-_outputs: dict[tuple[int, int], str] = {}
+Identity = tuple[int, int]  # device and inode, which a file keeps under all of its names
+
+_outputs: dict[Identity, str] = {}  # the running command's, each with its name for messages
 
 
 class OverwriteError(UserError):
-    """Unlike an unreadable file, this must stop the whole command."""
+    """An output is also an input. Unlike an unreadable file, this must stop the whole command."""
 
 
 @contextmanager
 def guarding(output: str | Path | None) -> Iterator[None]:
     """Inside, it is an error to read ``output``, or a file that standard output goes to."""
-    for file, name in ((STANDARD_OUTPUT, "standard output"), (output, str(output))):
-        identity = _identity(file) if file else None
-        if identity:
-            _outputs[identity] = name
+    _note_output(STANDARD_OUTPUT, "standard output")
+    if output:
+        _note_output(output, str(output))
     try:
         yield
     finally:
@@ -43,7 +42,7 @@ def guarding(output: str | Path | None) -> Iterator[None]:
 
 
 def note_read(source: Path | int) -> None:
-    """Refuse to go on if this file, folder or file descriptor is about to be overwritten."""
+    """Refuses to go on if this file, folder or file descriptor is about to be overwritten."""
     if not _outputs:
         return
     files: list[Path | int] = [source]
@@ -59,8 +58,14 @@ def note_read(source: Path | int) -> None:
             )
 
 
-def _identity(file: str | Path | int) -> tuple[int, int] | None:
-    """None for what cannot be overwritten: a missing file, a pipe or a terminal."""
+def _note_output(file: str | Path | int, name: str) -> None:
+    identity = _identity(file)
+    if identity:
+        _outputs[identity] = name
+
+
+def _identity(file: str | Path | int) -> Identity | None:
+    """The file's identity; None for a missing file, pipe or terminal, which nothing overwrites."""
     try:
         status = os.stat(file)  # noqa: PTH116 (it may be a descriptor)
     except (OSError, ValueError):
@@ -68,4 +73,5 @@ def _identity(file: str | Path | int) -> tuple[int, int] | None:
     if not stat.S_ISREG(status.st_mode):
         return None
     # Some of Windows' network drives give every file the inode 0.
-    return status.st_dev, status.st_ino or hash((status.st_size, status.st_mtime_ns))
+    inode = status.st_ino or hash((status.st_size, status.st_mtime_ns))
+    return status.st_dev, inode

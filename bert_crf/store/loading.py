@@ -1,4 +1,4 @@
-"""Weights from disk or the Hub: whole, or not at all."""
+"""Loads weights from disk or the Hub, and refuses any that are damaged, missing or unsafe."""
 
 import threading
 from collections.abc import Iterator
@@ -20,6 +20,7 @@ _transformers_in_use = threading.RLock()
 
 
 def load_model(folder: Path) -> BertCrfModel:
+    """One of our trained models, in float32 and on the CPU."""
     if not (folder / "model.safetensors").is_file():
         raise UserError(
             f"{folder} has no model.safetensors. If it is an export, give the trained model that "
@@ -33,7 +34,8 @@ def load_weights(
 ) -> PreTrainedModel:
     """A float32 model. Only weights whose names contain one of ``optional`` may be missing."""
     folder = model_folder(name, ["config.json", "model*.safetensors"])
-    if not Path(name).expanduser().is_dir():
+    is_from_hub = not Path(name).expanduser().is_dir()
+    if is_from_hub:
         _require_safetensors(str(name), folder)
         options["use_safetensors"] = True
     try:
@@ -54,21 +56,31 @@ def load_weights(
         ) from error
     except (OSError, RuntimeError, SafetensorError, TypeError) as error:
         raise UserError(f"{name}: the model cannot be loaded: {error}") from error
-    if report["mismatched_keys"]:
-        raise UserError(f"{name}: config.json does not describe these weights; copy both again")
-    missing = [key for key in report["missing_keys"] if not any(part in key for part in optional)]
-    if missing:
-        raise UserError(f"{name}: {len(missing)} weights are missing, such as {min(missing)}")
+    _require_every_weight(name, report, optional)
     # Weights that stayed mapped to their file would change with it, and lock it on Windows.
     for tensor in (*model.parameters(), *model.buffers()):
         tensor.data = tensor.data.clone()
     return model
 
 
+def _require_every_weight(
+    name: str | Path, report: dict[str, Any], optional: tuple[str, ...]
+) -> None:
+    """Refuses a model in which transformers has filled a gap with random weights."""
+    if report["mismatched_keys"]:
+        raise UserError(f"{name}: config.json does not describe these weights; copy both again")
+    missing = []
+    for key in report["missing_keys"]:
+        if not any(part in key for part in optional):
+            missing.append(key)
+    if missing:
+        raise UserError(f"{name}: {len(missing)} weights are missing, such as {min(missing)}")
+
+
 def _require_safetensors(name: str, folder: Path) -> None:
-    """A download is never unpickled. A folder that the user has chosen to make may be."""
+    """Refuses a download without safetensors. Only a folder that the user made may be unpickled."""
     if not any(folder.glob("model*.safetensors")):
-        copy = f"encoders/{name.rpartition('/')[2]}"
+        copy = "encoders/" + name.split("/")[-1]
         raise UserError(
             f"{name} has no model.safetensors, and weights of other kinds are not fetched. If you "
             f"trust it, download it, and then pass model.encoder={copy}:\n"
@@ -78,7 +90,7 @@ def _require_safetensors(name: str, folder: Path) -> None:
 
 @contextmanager
 def quiet_transformers() -> Iterator[None]:
-    """Without progress bars, or reports on the heads that an encoder is expected to shed.
+    """Inside, transformers shows no progress bars, and no reports on heads that an encoder sheds.
 
     One thread enters at a time: to load a model, transformers patches its own classes and PyTorch.
     """
@@ -86,13 +98,14 @@ def quiet_transformers() -> Iterator[None]:
         library_logger = logging.get_logger()
         level = library_logger.level
         library_logger.setLevel(logging.ERROR)
-        hook = logging.set_tqdm_hook(_hidden_bar)
+        earlier_hook = logging.set_tqdm_hook(_hidden_bar)
         try:
             yield
         finally:
-            logging.set_tqdm_hook(hook)
+            logging.set_tqdm_hook(earlier_hook)
             library_logger.setLevel(level)
 
 
 def _hidden_bar(make_bar: Any, args: tuple[Any, ...], options: dict[str, Any]) -> Any:
-    return make_bar(*args, **options | {"disable": True})
+    options = options | {"disable": True}
+    return make_bar(*args, **options)

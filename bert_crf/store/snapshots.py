@@ -14,69 +14,83 @@ from huggingface_hub.utils.tqdm import tqdm
 logger = logging.getLogger(__name__)
 
 # How long the Hub may take to name a model's newest revision.
-SECONDS_IF_CACHED, SECONDS_IF_NOT = 5.0, 20.0
+SECONDS_IF_CACHED = 5.0
+SECONDS_IF_NOT = 20.0
 SECONDS_FOR_DATASET = 9.0  # cached or not, which only `datasets` knows
 
 _silent_endpoints: set[str] = set()  # this process does not wait for them again, if it can help it
 
 
 def snapshot(name: str, patterns: Sequence[str]) -> Path:
-    """The folder that holds the repository's files that match ``patterns``."""
+    """The folder that holds the repository's files that match ``patterns``.
 
-    def download(**options: Any) -> Path:
-        wanted = list(patterns)
-        folder = snapshot_download(name, allow_patterns=wanted, tqdm_class=_OnlyWhenSlow, **options)
-        return Path(folder)
+    They are the newest if the Hub answers in time, and otherwise those in the cache.
+    """
+    try:
+        cached = _download(name, patterns, local_files_only=True)
+    except FileNotFoundError:
+        _newest_revision(name, SECONDS_IF_NOT)  # only to give up early on a silent Hub
+        return _download(name, patterns)
 
-    cached = None
-    with suppress(FileNotFoundError):
-        cached = download(local_files_only=True)
-    if cached and constants.ENDPOINT in _silent_endpoints:
+    if constants.ENDPOINT in _silent_endpoints:
         return cached
     try:
-        newest = _newest_revision(name, SECONDS_IF_CACHED if cached else SECONDS_IF_NOT)
+        newest = _newest_revision(name, SECONDS_IF_CACHED)
     except TimeoutError:
-        _silent_endpoints.add(constants.ENDPOINT)
-        if not cached:
-            raise
         logger.warning("The Hub does not answer, so the cached copy of %s is used.", name)
         return cached
-    if cached and cached.name == newest:
-        return download(revision=newest)  # asks for nothing that is there already
-    if cached and not newest:
+    if not newest:
         return cached
-    return download()
+    if cached.name == newest:  # a snapshot's folder is named after its revision
+        return _download(name, patterns, revision=newest)  # asks for nothing that is there already
+    return _download(name, patterns)
 
 
 def hub_is_silent(dataset: str) -> bool:
     """Whether the Hub leaves a question about this dataset unanswered."""
-    if constants.ENDPOINT not in _silent_endpoints:
-        try:
-            _newest_revision(dataset, SECONDS_FOR_DATASET, "dataset")
-        except TimeoutError:
-            _silent_endpoints.add(constants.ENDPOINT)
-    return constants.ENDPOINT in _silent_endpoints
+    if constants.ENDPOINT in _silent_endpoints:
+        return True
+    try:
+        _newest_revision(dataset, SECONDS_FOR_DATASET, "dataset")
+    except TimeoutError:
+        return True
+    return False
+
+
+def _download(name: str, patterns: Sequence[str], **options: Any) -> Path:
+    wanted = list(patterns)
+    folder = snapshot_download(name, allow_patterns=wanted, tqdm_class=_BarWhenSlow, **options)
+    return Path(folder)
 
 
 def _newest_revision(name: str, seconds: float, kind: str = "model") -> str | None:
-    """None if the request fails. The client's own timeout would start again with every byte."""
-    found: list[str | None] = []
+    """The repository's newest commit, or None if the request fails.
+
+    Without an answer in ``seconds``, it notes the Hub as silent and raises ``TimeoutError``.
+    """
+    revision = None
 
     def ask() -> None:
+        nonlocal revision
         with suppress(Exception):  # a download meets the same error, and reports it
-            found.append(HfApi().repo_info(name, repo_type=kind, timeout=2 * seconds).sha)
+            revision = HfApi().repo_info(name, repo_type=kind, timeout=2 * seconds).sha
 
+    # In a thread, because the client's own timeout would start again with every byte.
     thread = threading.Thread(target=ask, daemon=True)
     thread.start()
     thread.join(seconds)
     if thread.is_alive():
+        _silent_endpoints.add(constants.ENDPOINT)
         raise TimeoutError(f"no answer in {seconds:.0f} seconds")
-    return found[0] if found else None
+    return revision
 
 
-class _OnlyWhenSlow(tqdm):
+class _BarWhenSlow(tqdm):
+    """A progress bar that appears only on a terminal, and only after two seconds."""
+
     def __init__(self, *args: Any, **options: Any) -> None:
-        super().__init__(*args, **options | {"delay": 2, "leave": False, "disable": None})
+        options |= {"delay": 2, "leave": False, "disable": None}
+        super().__init__(*args, **options)
 
     def refresh(self, *args: Any, **options: Any) -> None:
         # The client also redraws its bars itself, which would ignore the delay.

@@ -42,7 +42,7 @@ def filling(path: Path, *, last: str) -> Iterator[Path]:
     with _draft_in(target.parent if is_new else target) as draft:
         draft.mkdir()
         yield draft
-        files = sorted(draft.iterdir(), key=lambda file: file.name == last)
+        files = sorted(draft.iterdir(), key=lambda file: file.name == last)  # True sorts last
         for file in files:
             flush_to_disk(file)
         if is_new:
@@ -55,22 +55,23 @@ def filling(path: Path, *, last: str) -> Iterator[Path]:
 
 
 def move_into_place(draft: Path, target: Path) -> None:
-    """After a power cut, ``target`` is either as it was or the whole draft."""
+    """Renames ``draft`` to ``target``, which even after a power cut is the old file or the new."""
     flush_to_disk(draft)
     draft.replace(target)
 
 
 def flush_to_disk(path: Path) -> None:
+    """Returns once the file's content is on the disk itself."""
     with path.open("rb+") as file:  # Windows flushes only what is open for writing
         os.fsync(file.fileno())
 
 
 @contextmanager
 def _draft_in(folder: Path) -> Iterator[Path]:
-    """An unused hidden name. Nothing is left under it, even if the process is told to end."""
+    """Yields an unused hidden name, and removes what is under it even if the process is ended."""
     folder.mkdir(parents=True, exist_ok=True)
     draft = folder / f".{uuid.uuid4().hex}.part"
-    with _unwinding_before_the_end():
+    with _cleaning_up_on_signals():
         try:
             yield draft
         finally:
@@ -80,21 +81,17 @@ def _draft_in(folder: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def _unwinding_before_the_end() -> Iterator[None]:
-    """A signal that would end the process still does so, once the block has cleaned up."""
+def _cleaning_up_on_signals() -> Iterator[None]:
+    """Inside, a signal that would end the process first runs the ``finally`` blocks."""
     received: list[int] = []
 
     def unwind(number: int, _frame: object) -> NoReturn:
         received.append(number)
         raise SystemExit(128 + number)
 
-    borrowed = []
-    if threading.current_thread() is threading.main_thread():
-        for name in ENDING_SIGNALS:
-            number = getattr(signal, name, None)
-            if number and signal.getsignal(number) == signal.SIG_DFL:
-                signal.signal(number, unwind)
-                borrowed.append(number)
+    borrowed = _unhandled_ending_signals()
+    for number in borrowed:
+        signal.signal(number, unwind)
     try:
         yield
     finally:
@@ -102,3 +99,15 @@ def _unwinding_before_the_end() -> Iterator[None]:
             signal.signal(number, signal.SIG_DFL)
         if received:
             signal.raise_signal(received[0])
+
+
+def _unhandled_ending_signals() -> list[int]:
+    """Those that the program has no handler for, and that this thread may give one."""
+    if threading.current_thread() is not threading.main_thread():
+        return []
+    numbers = []
+    for name in ENDING_SIGNALS:
+        number = getattr(signal, name, None)
+        if number and signal.getsignal(number) == signal.SIG_DFL:
+            numbers.append(number)
+    return numbers
