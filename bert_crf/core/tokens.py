@@ -95,11 +95,11 @@ class TextEncoder:
 
     def unknown_characters(self, text: str) -> list[str]:
         """The stretches of ``text`` that are not in the vocabulary."""
-        unknown_id = self.tokenizer.token_to_id("[UNK]") or self.tokenizer.token_to_id("<unk>")
+        unknown_ids = {self.tokenizer.token_to_id(name) for name in ("[UNK]", "<unk>")}
         encoding = self.tokenizer.encode(text, add_special_tokens=False)
         stretches = []
         for token_id, (start, end) in zip(encoding.ids, encoding.offsets, strict=True):
-            if token_id == unknown_id:
+            if token_id in unknown_ids:
                 stretches.append(text[start:end])
         return stretches
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from tokenizers import Regex, Tokenizer, normalizers
+from tokenizers import Regex, Tokenizer, models, normalizers
 
 from bert_crf import UserError
 from bert_crf.core.spans import Span
@@ -72,6 +72,12 @@ def test_a_folder_with_only_a_vocabulary_file_works(encoder, tiny_encoder, tmp_p
 
 def test_unknown_characters_are_named(encoder):
     assert encoder.unknown_characters("北😀京") == ["😀"]
+
+
+def test_unknown_characters_are_named_when_their_id_is_zero(encoder):
+    tokenizer = Tokenizer.from_str(encoder.tokenizer.to_str())
+    tokenizer.model = models.WordLevel({"[UNK]": 0, "北": 1}, "[UNK]")
+    assert TextEncoder(tokenizer).unknown_characters("北京") == ["京"]
 
 
 @given(st.lists(texts, max_size=4))
