@@ -20,7 +20,8 @@ def main() -> None:
     options = parser.parse_args()
     if "long-line" in options.parts:  # first, while the peak memory is its own
         time_long_lines(WORKLOADS["mixed"])
-    for workload in map(WORKLOADS.get, options.texts):
+    for name in options.texts:
+        workload = WORKLOADS[name]
         if "train" in options.parts:
             compare_training(workload, options.against, options.rounds)
         if "tag" in options.parts:

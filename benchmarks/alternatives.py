@@ -8,50 +8,58 @@ Like ours, none has attention dropout.
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import torch
 import torchcrf
 import transformers
-from torch import nn
+from torch import Tensor, nn
 
 from bert_crf.core.spans import Example
 from bert_crf.machine.hardware import best_device, choose_dtype
 
-LONGEST = 510
+LONGEST = 510  # characters; a longer text is cut
 
 
 class Alternative(nn.Module):
+    """A model of the kind ``textbook``, ``tuned`` or ``softmax``, with its optimiser.
+
+    Its tags are ``O``, then ``B`` and ``I`` of each type in turn.
+    """
+
     def __init__(self, kind: str, encoder: str, types: Sequence[str]) -> None:
         super().__init__()
-        self.is_tuned, self.types, self.device = kind != "textbook", list(types), best_device()
+        self.is_tuned = kind != "textbook"
+        self.types = list(types)
+        self.device = best_device()
+        self.dtype = choose_dtype("auto", self.device) if self.is_tuned else torch.float32
+
+        tag_count = 1 + 2 * len(types)
         self.tokenizer = transformers.AutoTokenizer.from_pretrained(encoder)
         self.bert = transformers.AutoModel.from_pretrained(
             encoder, add_pooling_layer=False, attention_probs_dropout_prob=0.0, use_kernels=False
         )
         self.dropout = nn.Dropout(0.1)
-        self.linear = nn.Linear(self.bert.config.hidden_size, 2 * len(types) + 1)
-        self.crf = None if kind == "softmax" else torchcrf.CRF(2 * len(types) + 1, batch_first=True)
-        self.dtype = choose_dtype("auto", self.device) if self.is_tuned else torch.float32
+        self.linear = nn.Linear(self.bert.config.hidden_size, tag_count)
+        self.crf = None if kind == "softmax" else torchcrf.CRF(tag_count, batch_first=True)
         self.to(self.device)
-        self.optimizer = torch.optim.AdamW(self.parameters(), 5e-5, fused=self.is_tuned or None)
+        fused = True if self.is_tuned else None  # None is PyTorch's default
+        self.optimizer = torch.optim.AdamW(self.parameters(), 5e-5, fused=fused)
 
-    def forward(self, texts: list[str]):
+    def forward(self, texts: list[str]) -> tuple[transformers.BatchEncoding, Tensor, Tensor]:
+        """The padded batch, its emissions of (texts, width, tags), and its mask."""
         batch = self.tokenizer(texts, padding=True, truncation=True, return_tensors="pt")
         batch = batch.to(self.device)
         with torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32):
-            emissions = self.linear(self.dropout(self.bert(**batch).last_hidden_state))
+            states = self.bert(**batch).last_hidden_state
+            emissions = self.linear(self.dropout(states))
         return batch, emissions.float(), batch["attention_mask"].bool()
 
     def learn(self, examples: Sequence[Example]) -> None:
-        batch, emissions, mask = self.train()([example.text for example in examples])
-        tags = torch.zeros(mask.shape, dtype=torch.long)
-        for row, example in enumerate(examples):
-            for span in example.spans:
-                first, last = (batch.char_to_token(row, i) for i in (span.start, span.end - 1))
-                if first and last:
-                    tags[row, first] = 1 + 2 * self.types.index(span.label)
-                    tags[row, first + 1 : last + 1] = tags[row, first] + 1
-        tags = tags.to(self.device)
+        """Takes one training step."""
+        self.train()
+        batch, emissions, mask = self([example.text for example in examples])
+        tags = self._gold_tags(examples, batch)
         if self.crf:
             loss = -self.crf(emissions, tags, mask, "mean")
         else:
@@ -64,32 +72,60 @@ class Alternative(nn.Module):
     @torch.no_grad()
     def tag(self, texts: list[str], batch_size: int) -> list[list[int]]:
         """Tags only: no alternative is charged for spans, scores or overlapping windows."""
+        self.eval()
         pieces = _cut(texts)
         if self.is_tuned:
             pieces.sort(key=len)
         paths = []
         for first in range(0, len(pieces), batch_size):
-            _, emissions, mask = self.eval()(pieces[first : first + batch_size])
-            paths += self.crf.decode(emissions, mask) if self.crf else emissions.argmax(2).tolist()
+            _, emissions, mask = self(pieces[first : first + batch_size])
+            if self.crf:
+                paths += self.crf.decode(emissions, mask)
+            else:
+                paths += emissions.argmax(dim=2).tolist()
         return paths
+
+    def _gold_tags(self, examples: Sequence[Example], batch: transformers.BatchEncoding) -> Tensor:
+        tags = torch.zeros(batch["input_ids"].shape, dtype=torch.long)
+        for row, example in enumerate(examples):
+            for span in example.spans:
+                first = batch.char_to_token(row, span.start)
+                last = batch.char_to_token(row, span.end - 1)
+                if first is None or last is None:  # the tokenizer dropped that character
+                    continue
+                begin_tag = 1 + 2 * self.types.index(span.label)
+                tags[row, first] = begin_tag
+                tags[row, first + 1 : last + 1] = begin_tag + 1
+        return tags.to(self.device)
 
 
 def tuned_predictor(encoder: str, n_types: int, batch_size: int) -> Callable[[list[str]], object]:
+    """A function that tags texts with an untrained Tuned model."""
     model = Alternative("tuned", encoder, [f"T{index}" for index in range(n_types)])
-    return lambda texts: model.tag(texts, batch_size)
+    return partial(model.tag, batch_size=batch_size)
 
 
 def pipeline_tagger(encoder: str, types: Sequence[str]) -> Callable[[list[str], int], object]:
     """transformers' own pipeline, with its default dtype, on texts sorted by length."""
-    names = ["O", *(f"{role}-{name}" for name in types for role in "BI")]
+    names = ["O"]
+    for name in types:
+        names += [f"B-{name}", f"I-{name}"]
     model = transformers.AutoModelForTokenClassification.from_pretrained(
         encoder, id2label=dict(enumerate(names))
     )
     pipeline = transformers.pipeline(
         "token-classification", model, tokenizer=encoder, aggregation_strategy="simple"
     )
-    return lambda texts, batch_size: pipeline(sorted(_cut(texts), key=len), batch_size=batch_size)
+
+    def tag(texts: list[str], batch_size: int) -> object:
+        return pipeline(sorted(_cut(texts), key=len), batch_size=batch_size)
+
+    return tag
 
 
 def _cut(texts: list[str]) -> list[str]:
-    return [text[i : i + LONGEST] for text in texts for i in range(0, len(text), LONGEST)]
+    pieces = []
+    for text in texts:
+        for start in range(0, len(text), LONGEST):
+            pieces.append(text[start : start + LONGEST])
+    return pieces

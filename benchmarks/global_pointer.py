@@ -35,12 +35,15 @@ def train_global_pointer(config: TrainConfig) -> Metrics:
 def _prepare(config: TrainConfig) -> TaggingData:
     def every_span(overlaps: Overlaps) -> Groups:
         """Here chains only carry the labels. Two for each type hold all that these corpora have."""
-        return [[name] for name in 2 * sorted(overlaps.entities)]
+        types = sorted(overlaps.entities)
+        return [[name] for name in types + types]
 
     return preparing.encode(config, read_splits(config.data, config.seed, every_span))
 
 
 class GlobalPointer(tagging.Tagging):
+    """The tagging task, with a pointer in place of the linear layer and the CRFs."""
+
     def __init__(self, config: TrainConfig, data: TaggingData) -> None:
         super().__init__(config, data)
         self.types = data.chains.types
@@ -49,29 +52,28 @@ class GlobalPointer(tagging.Tagging):
         hidden_size = self.model.encoder.config.hidden_size
         self.model.pointer = nn.Linear(hidden_size, len(self.types) * 2 * HEAD_SIZE)
 
-    def widest_sample(self, step_tokens: int) -> None:
-        return None
+    def widest_sample(self, step_tokens: int) -> int | None:
+        return None  # so that every batch is a single row
 
     def loss(self, batch: Batch) -> Tensor:
-        is_token, lengths = batch["is_token"], batch["text_lengths"].tolist()
+        is_token = batch["is_token"]
+        lengths = batch["text_lengths"].tolist()
         states = self.model.dropout(self.encode(batch))[is_token].float()
-        projections = self.model.pointer(states).split(lengths)
+        projections_by_text = self.model.pointer(states).split(lengths)
+        allowed_by_text = batch["allowed"][is_token].split(lengths)
         total = 0
-        for own, allowed in zip(
-            projections, batch["allowed"][is_token].split(lengths), strict=True
-        ):
-            scores, is_gold = _span_scores(own).flatten(1), self._gold(allowed).flatten(1)
-            zero = scores.new_zeros(len(scores), 1)
-            too_high = torch.cat([scores.masked_fill(is_gold, -torch.inf), zero], dim=1)
-            too_low = torch.cat([(-scores).masked_fill(~is_gold, -torch.inf), zero], dim=1)
-            total = total + (too_high.logsumexp(dim=1) + too_low.logsumexp(dim=1)).sum()
+        for projections, allowed in zip(projections_by_text, allowed_by_text, strict=True):
+            total = total + _span_loss(_span_scores(projections), self._gold(allowed))
         return total / batch["step_tokens"]
 
     def _gold(self, allowed: Tensor) -> Tensor:
+        """(types, first, last): one text's labelled spans, from its mask of (tokens, tags)."""
         is_gold = torch.zeros(len(self.types), len(allowed), len(allowed), dtype=torch.bool)
         for crf, columns in self.model.by_chain():
-            firsts, lasts, _ = crf.tag_set.decode(allowed[:, columns].cpu().numpy().argmax(axis=1))
-            is_gold[self.types.index(crf.tag_set.types[0]), firsts, lasts] = True
+            path = allowed[:, columns].cpu().numpy().argmax(axis=1)
+            firsts, lasts, _ = crf.tag_set.decode(path)
+            (only_type,) = crf.tag_set.types
+            is_gold[self.types.index(only_type), firsts, lasts] = True
         return is_gold.to(allowed.device)
 
     def evaluate(self, weights: dict[str, Tensor]) -> Metrics:
@@ -101,12 +103,14 @@ class GlobalPointer(tagging.Tagging):
         tokens, lengths = encoder.encode_together([text])
         windows = cut_windows(tokens.ids, lengths, window, encoder.cls_id, encoder.sep_id)
         batch = place_without_padding(windows.lengths).batch(windows.ids).to(self.model.device)
-        states = encode(self.model.encoder, batch)[0, np.flatnonzero(windows.tokens < len(tokens))]
+        kept_slots = np.flatnonzero(windows.tokens < windows.token_count)
+        states = encode(self.model.encoder, batch)[0, kept_slots]  # (tokens, hidden)
+        is_entity = _span_scores(self.model.pointer(states)) > 0
         spans = []
-        for kind, first, last in (_span_scores(self.model.pointer(states)) > 0).nonzero().tolist():
+        for type_number, first, last in is_entity.nonzero().tolist():
             if last - first < self.window:  # it has seen no longer distance, and guesses wildly
                 start, end = int(tokens.starts[first]), int(tokens.ends[last])
-                spans.append(Span(start, end, self.types[kind]))
+                spans.append(Span(start, end, self.types[type_number]))
         return spans
 
 
@@ -116,10 +120,19 @@ def _span_scores(projections: Tensor) -> Tensor:
     half = HEAD_SIZE // 2
     speeds = 10_000 ** -(torch.arange(half, device=device) / half)
     angles = torch.arange(length, device=device)[:, None, None] * speeds  # (tokens, 1, half)
-    x, y = projections.view(length, -1, 2, half).unbind(dim=2)
     cos, sin = angles.cos(), angles.sin()
+    x, y = projections.view(length, -1, 2, half).unbind(dim=2)  # each (tokens, 2 * types, half)
     rotated = torch.cat([x * cos - y * sin, x * sin + y * cos], dim=2)
     queries, keys = rotated.transpose(0, 1).chunk(2)  # each (types, tokens, HEAD_SIZE)
     scores = queries @ keys.mT / HEAD_SIZE**0.5
     is_backwards = torch.ones(length, length, dtype=torch.bool, device=device).tril(-1)
     return scores.masked_fill(is_backwards, -1e9)
+
+
+def _span_loss(scores: Tensor, is_gold: Tensor) -> Tensor:
+    """Pushes the scores of one text's labelled spans above zero, and all the others below it."""
+    scores, is_gold = scores.flatten(1), is_gold.flatten(1)  # (types, spans)
+    zero = scores.new_zeros(len(scores), 1)
+    too_high = torch.cat([scores.masked_fill(is_gold, -torch.inf), zero], dim=1)
+    too_low = torch.cat([(-scores).masked_fill(~is_gold, -torch.inf), zero], dim=1)
+    return (too_high.logsumexp(dim=1) + too_low.logsumexp(dim=1)).sum()

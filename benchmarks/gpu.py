@@ -10,10 +10,12 @@ import json
 import subprocess
 import sys
 import time
+from argparse import ArgumentParser
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
+from benchmarks.examples import characters_in
 from benchmarks.race import run_command, seconds
 from benchmarks.training import race_training
 from benchmarks.workloads import ENCODER, SCALE, WORKLOADS
@@ -25,6 +27,7 @@ LAUNCH = [sys.executable, "-m", "accelerate.commands.launch", "--num_processes=1
 
 
 def show(what: str, measured: str, target: str = "") -> None:
+    """Prints one line of the table."""
     print(f"| {what} | {measured} | {target} |", flush=True)
 
 
@@ -47,16 +50,18 @@ def time_whole_run(model: Path, settings: list[str]) -> None:
 
 def time_file(model: Path, scratch: Path) -> None:
     texts = MSRA.texts(FILE_CHARACTERS)
-    texts *= max(1, FILE_CHARACTERS // sum(map(len, texts)))
-    large, small, output = scratch / "large.txt", scratch / "small.txt", scratch / "out.jsonl"
+    copies = max(1, FILE_CHARACTERS // characters_in(texts))  # if the corpus is too small
+    texts *= copies
+    large = scratch / "large.txt"
+    small = scratch / "small.txt"
+    output = scratch / "out.jsonl"
     large.write_text("\n".join(texts), "utf-8")
     small.write_text(texts[0], "utf-8")
     start_up, _ = run_command("predict", "--model", model, small, "-o", output)
     whole, _ = run_command("predict", "--model", model, large, "-o", output)
-    characters = sum(map(len, texts))
-    show(
-        f"predict on {characters:,} characters", f"{characters / whole:,.0f} a second", "1,000,000"
-    )
+    characters = characters_in(texts)
+    speed = characters / whole
+    show(f"predict on {characters:,} characters", f"{speed:,.0f} a second", "1,000,000")
     show("Its start-up, included above", f"{start_up:.1f} s of {whole:.1f}")
 
 
@@ -67,10 +72,13 @@ def time_sentence(model: Path) -> None:
 
 
 def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("settings", nargs="*", metavar="KEY=VALUE")
+    options = parser.parse_args()
     time_steps()
     with TemporaryDirectory() as name:
         model = Path(name, "model")
-        time_whole_run(model, sys.argv[1:])
+        time_whole_run(model, options.settings)
         time_file(model, Path(name))
         time_sentence(model)
 

@@ -8,18 +8,19 @@ with the input is their preparation and scoring.
 
 import json
 import os
-import sys
+from argparse import ArgumentParser
 from collections.abc import Iterator
 from contextlib import chdir, closing
 from http.client import HTTPConnection
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.clients import post, serving
+from benchmarks.examples import characters_in
 from benchmarks.race import run_command, seconds
-from benchmarks.serve import JSON, serving
 from bert_crf import Tagger
 
-SIZES = (1, 150, 1500)
+SIZES = (1, 150, 1500)  # in lines
 ONE_STEP = "train.max_steps=1 train.batch_tokens=256 output_dir=run overwrite=true"
 COMMANDS = {
     "predict": "predict --model model text.txt -o labelled.jsonl",
@@ -38,38 +39,56 @@ TRAININGS = {
 
 
 def timings(texts: list[str]) -> Iterator[tuple[str, float]]:
+    """The name and the seconds of each interface. The working directory holds both models."""
     Path("text.txt").write_text("\n".join(texts), "utf-8")
-    for name, command in (COMMANDS | (TRAININGS if len(texts) > 1 else {})).items():
-        yield name, run_command(*command.split())[0]
+    commands = COMMANDS | TRAININGS if len(texts) > 1 else COMMANDS
+    for name, command in commands.items():
+        taken, _ = run_command(*command.split())
+        yield name, taken
+
+    warm_up = [texts[0][::-1]]  # a text that is not among those timed
     for model in ("model", "int8"):
         tagger = Tagger.from_pretrained(model)
-        tagger.predict(texts[0][::-1])
+        tagger.predict(warm_up)
         yield f"Python, {model}, once loaded", seconds(tagger.predict, texts)
         with serving(model, "auto") as (address, _), closing(HTTPConnection(address)) as client:
-            post(client, [texts[0][::-1]])
-            yield f"HTTP, {model}, once started", seconds(post, client, texts)
+            post_texts(client, warm_up)
+            yield f"HTTP, {model}, once started", seconds(post_texts, client, texts)
 
 
-def post(client: HTTPConnection, texts: list[str]) -> None:
-    client.request("POST", "/predict/batch", json.dumps({"texts": texts}), JSON)
-    assert len(json.load(client.getresponse())) == len(texts)
+def post_texts(client: HTTPConnection, texts: list[str]) -> None:
+    _, answer = post(client, "/predict/batch", json.dumps({"texts": texts}))
+    assert len(json.loads(answer)) == len(texts)
 
 
-def main(model: str, file: str) -> None:
-    lines = [line for line in Path(file).read_text("utf-8").split("\n") if line.strip()]
-    source, rows = Path(model).resolve(), {}
+def print_table(lines: list[str], times: dict[str, dict[int, float]]) -> None:
+    headings = [f"{characters_in(lines[:size]):,} characters" for size in SIZES]
+    print(f"| | {' | '.join(headings)} |")
+    for name, by_size in times.items():
+        cells = [f"{by_size[size]:.3g} s" if size in by_size else "" for size in SIZES]
+        print(f"| {name} | {' | '.join(cells)} |")
+
+
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("model", type=Path)
+    parser.add_argument("text_file", type=Path)
+    options = parser.parse_args()
+    model = options.model.resolve()
+    lines = [line for line in options.text_file.read_text("utf-8").split("\n") if line.strip()]
+
+    times: dict[str, dict[int, float]] = {}  # of each interface, at each size
     with TemporaryDirectory() as folder, chdir(folder):
         os.environ["HF_DATASETS_CACHE"] = f"{folder}/cache"
-        Path("model").symlink_to(source)
-        taken, _ = run_command("export", "--model", "model", "--output", "int8", "--int8")
-        print(f"export --int8: {taken:.1f} s; --help: {run_command('--help')[0]:.2f} s")
+        Path("model").symlink_to(model)
+        export_time, _ = run_command("export", "--model", "model", "--output", "int8", "--int8")
+        help_time, _ = run_command("--help")
+        print(f"export --int8: {export_time:.1f} s; --help: {help_time:.2f} s")
         for size in SIZES:
             for name, taken in timings(lines[:size]):
-                rows.setdefault(name, dict.fromkeys(SIZES, ""))[size] = f"{taken:.3g} s"
-    print("| |", *(f"{len(''.join(lines[:size])):,} characters |" for size in SIZES))
-    for name, cells in rows.items():
-        print(f"| {name} |", *(f"{cell} |" for cell in cells.values()))
+                times.setdefault(name, {})[size] = taken
+    print_table(lines, times)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -5,19 +5,21 @@ python -m benchmarks.nested FILE FOLDER [KEY=VALUE ...]
 The first 3,000 texts train, the next 100 choose the epoch, and the last 1,000 are scored.
 """
 
-import sys
 import time
+from argparse import ArgumentParser
 from pathlib import Path
 
+from benchmarks.examples import save_examples
 from benchmarks.global_pointer import train_global_pointer
 from bert_crf import train
-from bert_crf.corpus import OutputFormat, Record, open_output, read_examples, write
+from bert_crf.corpus import read_examples
 from bert_crf.training.config.keys import TrainConfig
 from bert_crf.training.config.settings import load_config
 from bert_crf.training.engine.stepper import Stepper
 from bert_crf.training.tasks import scoring, tagging
 
 SPLITS = {"train": slice(3000), "dev": slice(3000, 3100), "test": slice(-1000, None)}
+# The function that trains each one, and its own settings.
 CONTENDERS = {
     "chains": (train, []),
     "flat": (train, ["model.nested=false"]),
@@ -28,7 +30,7 @@ CONTENDERS = {
 class SharedCache(tagging.StateCache):
     """The frozen layers give every contender the same states, so they are computed once."""
 
-    filled = None
+    filled = None  # the last cache that computed its states
 
     def fill(self, *arguments) -> None:
         earlier = SharedCache.filled
@@ -39,34 +41,52 @@ class SharedCache(tagging.StateCache):
             SharedCache.filled = self
 
 
-def timed(step, laps: list[float]):
+def time_every_step() -> list[float]:
+    """A list that from now on receives the CPU seconds of each training step."""
+    step_times = []
+    plain_step = Stepper.step
+
     def timed_step(*arguments):
         started = time.process_time()
-        loss = step(*arguments)
-        laps.append(time.process_time() - started)
+        loss = plain_step(*arguments)
+        step_times.append(time.process_time() - started)
         return loss
 
-    return timed_step
+    Stepper.step = timed_step
+    return step_times
 
 
-def main(file: str, folder: Path, settings: list[str]) -> None:
+def save_splits(file: str, folder: Path) -> list[str]:
+    """Writes each split into the folder, and returns the settings that name them."""
     examples = list(read_examples(file))
+    settings = []
     for name, part in SPLITS.items():
-        with open_output(folder / f"{name}.jsonl") as stream:
-            records = (Record(example.text, example.spans) for example in examples[part])
-            write(records, OutputFormat.JSONL, stream, annotated=True)
-        settings = [f"data.{name}={folder / name}.jsonl", *settings]
+        path = folder / f"{name}.jsonl"
+        save_examples(examples[part], path)
+        settings.append(f"data.{name}={path}")
+    return settings
+
+
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("file", help="a labelled corpus")
+    parser.add_argument("folder", type=Path, help="for the splits and the models")
+    parser.add_argument("settings", nargs="*", metavar="KEY=VALUE")
+    options = parser.parse_args()
+    settings = [*save_splits(options.file, options.folder), *options.settings]
+
     scoring.best_min_score = lambda _: 0  # as GlobalPointer has no threshold from the dev data
-    laps: list[float] = []
-    tagging.StateCache, Stepper.step = SharedCache, timed(Stepper.step, laps)
+    tagging.StateCache = SharedCache
+    step_times = time_every_step()
     print("| Model | Precision | Recall | F1 | Steps | Their CPU seconds |")
-    for name, (trainer, own) in CONTENDERS.items():
-        laps.clear()
-        config = load_config(TrainConfig, {"output_dir": folder / name}, [*settings, *own])
+    for name, (trainer, own_settings) in CONTENDERS.items():
+        step_times.clear()
+        output = {"output_dir": options.folder / name}
+        config = load_config(TrainConfig, output, [*settings, *own_settings])
         test = trainer(config)["test"]
         rates = " | ".join(f"{100 * test[rate]:.2f}" for rate in ("precision", "recall", "f1"))
-        print(f"| {name} | {rates} | {len(laps)} | {sum(laps):.0f} |", flush=True)
+        print(f"| {name} | {rates} | {len(step_times)} | {sum(step_times):.0f} |", flush=True)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], Path(sys.argv[2]), sys.argv[3:])
+    main()

@@ -3,26 +3,34 @@
 python -m benchmarks.paragraphs MODEL FILE
 """
 
-import sys
+from argparse import ArgumentParser
 
-from benchmarks.workloads import joined
+from benchmarks.examples import join_examples
 from bert_crf import Tagger
-from bert_crf.core.packing import fill_rows
 from bert_crf.corpus import read_examples
 from bert_crf.evaluation.scores import score
 
+PARAGRAPH_CHARACTERS = 400
 
-def main(model: str, file: str) -> None:
-    sentences = list(read_examples(file))
-    rows = fill_rows(range(len(sentences)), [len(example.text) for example in sentences], 400)
-    paragraphs = [joined([sentences[index] for index in row]) for row in rows]
-    cases = [("sentences", sentences, "auto"), ("paragraphs", paragraphs, "auto")]
-    for name, gold, precision in [*cases, ("sentences", sentences, "float32")]:
-        found = Tagger.from_pretrained(model, precision=precision).predict(
-            [e.text for e in gold], min_score=0
-        )
-        print(f"{name:11}{precision:8} F1 {100 * score(gold, found)['f1']:.2f}", flush=True)
+
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("model")
+    parser.add_argument("file", help="a labelled corpus of sentences")
+    options = parser.parse_args()
+
+    sentences = list(read_examples(options.file))
+    cases = [
+        ("sentences", sentences, "auto"),
+        ("paragraphs", join_examples(sentences, PARAGRAPH_CHARACTERS), "auto"),
+        ("sentences", sentences, "float32"),
+    ]
+    for name, gold, precision in cases:
+        tagger = Tagger.from_pretrained(options.model, precision=precision)
+        found = tagger.predict([example.text for example in gold], min_score=0)
+        f1 = score(gold, found)["f1"]
+        print(f"{name:11}{precision:8} F1 {100 * f1:.2f}", flush=True)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

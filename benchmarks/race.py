@@ -14,11 +14,12 @@ from statistics import median
 
 from bert_crf.machine.allocator import keeping_freed_memory
 
-# Does one round of work, given its number, and returns how many characters that was.
-Work = Callable[[int], int]
+# Does one round of work, and returns how many characters that was.
+Work = Callable[[], int]
 
-_work: list[Work] = []
-_lasting = ExitStack()
+# The state of a contender's own process.
+_work: Work | None = None
+_for_the_whole_process = ExitStack()
 
 
 @dataclass(frozen=True)
@@ -28,22 +29,27 @@ class Result:
 
 
 def race(setups: Mapping[str, Callable[[], Work]], rounds: int) -> dict[str, Result]:
-    """Each setup loads its model and warms up, untimed."""
-    pools = {name: ProcessPoolExecutor(1, get_context("spawn")) for name in setups}
-    for name, pool in pools.items():
-        pool.submit(_set_up, setups[name]).result()
-    laps = [
-        {name: pool.submit(_lap, i).result() for name, pool in pools.items()} for i in range(rounds)
-    ]
-    for pool in pools.values():
-        pool.shutdown()
-    return {
-        name: Result(median(lap[name].speed for lap in laps), laps[-1][name].gigabytes)
-        for name in setups
-    }
+    """Each contender's result. Its setup loads its model and warms up, untimed."""
+    processes = {}
+    for name, setup in setups.items():
+        processes[name] = ProcessPoolExecutor(1, get_context("spawn"))
+        processes[name].submit(_set_up, setup).result()
+
+    laps: dict[str, list[Result]] = {name: [] for name in setups}
+    for _ in range(rounds):
+        for name, process in processes.items():
+            laps[name].append(process.submit(_lap).result())
+
+    results = {}
+    for name, process in processes.items():
+        process.shutdown()
+        speed = median(lap.speed for lap in laps[name])
+        results[name] = Result(speed, laps[name][-1].gigabytes)
+    return results
 
 
 def report(title: str, results: Mapping[str, Result]) -> None:
+    """Prints each contender's result beside that of ``ours``."""
     print(f"\n{title}")
     for name, result in results.items():
         ratio = results["ours"].speed / result.speed
@@ -55,6 +61,7 @@ def report(title: str, results: Mapping[str, Result]) -> None:
 
 
 def seconds(function: Callable[..., object], *arguments: object) -> float:
+    """How long the call takes, with whatever it leaves queued on a GPU."""
     started = time.perf_counter()
     function(*arguments)
     wait_for_device()
@@ -62,14 +69,15 @@ def seconds(function: Callable[..., object], *arguments: object) -> float:
 
 
 def wait_for_device() -> None:
-    torch = sys.modules.get("torch")
+    torch = sys.modules.get("torch")  # a benchmark that has no use for it does not import it
     if torch and torch.cuda.is_initialized():
         torch.cuda.synchronize()
 
 
 def run_command(*words: object) -> tuple[float, float]:
     """The seconds and peak megabytes of ``bert-crf WORDS``, start-up included."""
-    command, started = [sys.executable, "-m", "bert_crf", *map(str, words)], time.perf_counter()
+    command = [sys.executable, "-m", "bert_crf", *map(str, words)]
+    started = time.perf_counter()
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
@@ -77,19 +85,25 @@ def run_command(*words: object) -> tuple[float, float]:
     return time.perf_counter() - started, usage.ru_maxrss / 1024
 
 
+def peak_gigabytes() -> float:
+    """The most resident memory that this process has had."""
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+
+
 def _set_up(setup: Callable[[], Work]) -> None:
+    global _work
     from transformers.utils import logging
 
     logging.set_verbosity_error()
     logging.disable_progress_bar()
-    _lasting.enter_context(keeping_freed_memory())  # every contender gets our allocator setting
-    _work.append(setup())
+    _for_the_whole_process.enter_context(keeping_freed_memory())  # every contender gets this
+    _work = setup()
     wait_for_device()
 
 
-def _lap(number: int) -> Result:
+def _lap() -> Result:
     started = time.perf_counter()
-    characters = _work[0](number)
+    characters = _work()
     wait_for_device()
     speed = characters / (time.perf_counter() - started)
-    return Result(speed, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20)
+    return Result(speed, peak_gigabytes())

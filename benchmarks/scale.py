@@ -6,12 +6,16 @@ The model may be tiny: what could grow with the input lies outside the encoder.
 """
 
 import os
-import sys
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.examples import save_examples
 from benchmarks.race import run_command
-from bert_crf.corpus import OutputFormat, Record, open_output, read_examples, write
+from bert_crf.core.spans import Example
+from bert_crf.corpus import read_examples
 
 
 def measure(title: str, *words: object) -> None:
@@ -19,22 +23,28 @@ def measure(title: str, *words: object) -> None:
     print(f"{title:14}{taken:7.1f} s{megabytes:7.0f} MB")
 
 
-def main(model: str, file: str) -> None:
+def copies_of(file: str, times: int) -> Iterator[Example]:
+    """The file's examples, several times over. A different last character makes each a new text."""
+    for copy in range(times):
+        for example in read_examples(file):
+            yield replace(example, text=f"{example.text}{copy}")
+
+
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("model")
+    parser.add_argument("labelled_file")
+    options = parser.parse_args()
     for times in (1, 10):
         with TemporaryDirectory() as folder:
             os.environ["HF_DATASETS_CACHE"] = folder
             data = Path(folder, "data.jsonl")
-            # A different last character makes each copy a new text.
-            copies = (
-                Record(f"{e.text}{n}", e.spans) for n in range(times) for e in read_examples(file)
-            )
-            with open_output(data) as stream:
-                write(copies, OutputFormat.JSONL, stream, annotated=True)
-            settings = [f"data.train={data}", f"model.encoder={model}", f"output_dir={folder}/run"]
+            run = Path(folder, "run")
+            save_examples(copies_of(options.labelled_file, times), data)
+            settings = [f"data.train={data}", f"model.encoder={options.model}", f"output_dir={run}"]
             measure(f"train x{times}", "train", *settings, "train.max_steps=1")
-            tagging = ["--model", f"{folder}/run", data, "--output", os.devnull]
-            measure(f"predict x{times}", "predict", *tagging)
+            measure(f"predict x{times}", "predict", "--model", run, data, "--output", os.devnull)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -1,13 +1,14 @@
 """Tagging speed, from raw text, with each alternative at its best batch size."""
 
-import resource
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from statistics import median
 
 from benchmarks.alternatives import Alternative, pipeline_tagger
-from benchmarks.race import Work, race, report, seconds
+from benchmarks.examples import characters_in
+from benchmarks.race import Work, peak_gigabytes, race, report, seconds
 from benchmarks.workloads import ENCODER, SCALE, Workload
 
 CHARACTERS = 12_000 * SCALE
@@ -15,55 +16,73 @@ BATCH_SIZES = (4, 16, 64) if SCALE == 1 else (64, 256, 1024)
 
 
 def compare_tagging(workload: Workload, contenders: list[str], rounds: int) -> None:
-    others = {kind: partial(_alternative, kind, workload) for kind in contenders}
-    report(f"Tagging {workload.title}", race({"ours": partial(_ours, workload), **others}, rounds))
+    setups = {"ours": partial(_ours, workload)}
+    for kind in contenders:
+        setups[kind] = partial(_alternative, kind, workload)
+    report(f"Tagging {workload.title}", race(setups, rounds))
 
 
 def profile_tagging(workload: Workload) -> None:
-    """The share of time outside the encoder, and the time of one sentence."""
-    tagger, texts, encoding = workload.tagger(), workload.texts(4 * CHARACTERS), []
-    tagger.predict(texts[:4])
-    one = median(seconds(tagger.predict, text[:30]) for text in texts[:30])
-    emit = tagger.decoder.emit
+    """Prints the share of time outside the encoder, and the time of one sentence."""
+    tagger = workload.tagger()
+    texts = workload.texts(4 * CHARACTERS)
+    tagger.predict(texts[:4])  # to warm up
+    one_sentence = median(seconds(tagger.predict, text[:30]) for text in texts[:30])
+
+    plain_emit = tagger.decoder.emit
+    encoder_times = []
 
     def timed_emit(windows):
         started = time.perf_counter()
-        emissions = emit(windows)()
-        encoding.append(time.perf_counter() - started)
+        wait_for_emissions = plain_emit(windows)
+        emissions = wait_for_emissions()
+        encoder_times.append(time.perf_counter() - started)
         return lambda: emissions
 
     tagger.decoder = replace(tagger.decoder, emit=timed_emit)
     total = seconds(tagger.predict, texts)
+    outside_share = 1 - sum(encoder_times) / total
     print(
-        f"\n{workload.title}: tokenizing, decoding and scores take {1 - sum(encoding) / total:.1%} "
-        f"of the time; one sentence of up to 30 characters takes {1000 * one:.1f} ms",
+        f"\n{workload.title}: tokenizing, decoding and scores take {outside_share:.1%} "
+        f"of the time; one sentence of up to 30 characters takes {1000 * one_sentence:.1f} ms",
         flush=True,
     )
 
 
 def time_long_lines(workload: Workload) -> None:
-    """With two layers: windows make the encoder linear anyway, and it would hide the rest."""
-    tagger, text = workload.tagger(layers=2), "".join(workload.texts(1_000_100))
+    """Prints the time and the peak memory of ever longer lines."""
+    # Only two layers: windows make the encoder linear anyway, and it would hide the rest.
+    tagger = workload.tagger(layers=2)
+    text = "".join(workload.texts(1_000_100))
     print("\nOne long line")
     for length in (10_000, 100_000, 1_000_000):
         taken = seconds(tagger.predict, text[:length])
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+        peak = peak_gigabytes()
         print(f"  {length:9,} characters {taken:7.1f} s, peak memory {peak:.2f} GB", flush=True)
 
 
 def _ours(workload: Workload) -> Work:
-    tagger, texts = workload.tagger(), workload.texts(CHARACTERS)
-    tagger.predict(texts)
-    return lambda _: tagger.predict(texts) and sum(map(len, texts))
+    tagger = workload.tagger()
+    texts = workload.texts(CHARACTERS)
+    tagger.predict(texts)  # to warm up
+    return _tagging_all(texts, tagger.predict)
 
 
 def _alternative(kind: str, workload: Workload) -> Work:
-    types, texts = workload.types(), workload.texts(CHARACTERS)
-    tag = (
-        pipeline_tagger(ENCODER, types)
-        if kind == "pipeline"
-        else Alternative(kind, ENCODER, types).tag
-    )
-    tag(texts[:2], 2)
-    best = min(BATCH_SIZES, key=lambda size: seconds(tag, texts, size))
-    return lambda _: tag(texts, best) and sum(map(len, texts))
+    texts = workload.texts(CHARACTERS)
+    if kind == "pipeline":
+        tag = pipeline_tagger(ENCODER, workload.types())
+    else:
+        tag = Alternative(kind, ENCODER, workload.types()).tag
+    tag(texts[:2], 2)  # to warm up
+    seconds_by_size = {size: seconds(tag, texts, size) for size in BATCH_SIZES}
+    best_size = min(seconds_by_size, key=seconds_by_size.get)
+    return _tagging_all(texts, partial(tag, batch_size=best_size))
+
+
+def _tagging_all(texts: list[str], tag: Callable[[list[str]], object]) -> Work:
+    def work() -> int:
+        tag(texts)
+        return characters_in(texts)
+
+    return work

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import torch
 
+from benchmarks.examples import join_examples, types_in
 from bert_crf import Tagger
 from bert_crf.core.chains import Chains
 from bert_crf.core.packing import fill_rows
@@ -28,38 +29,36 @@ SCALE = 1 if SMALL_ENCODER or best_device().type == "cpu" else 40
 
 @dataclass(frozen=True)
 class Workload:
+    """A public corpus, perhaps with more types or longer texts than its own."""
+
     title: str
-    corpus: str
-    split_types_into: int = 1
-    document_characters: int = 0
+    corpus: str  # the name of its file in configs/
+    split_types_into: int = 1  # each type becomes this many, at random
+    document_characters: int = 0  # if set, neighbouring texts are joined up to this length
 
     @cache  # noqa: B019 (there are only three)
     def examples(self) -> list[Example]:
         """The corpus's training file, shuffled."""
         data = load_config(TrainConfig, f"configs/{self.corpus}.yaml").data
-        examples, rng = list(read_examples(locate(data.train[0], data.name))), random.Random(0)
+        examples = list(read_examples(locate(data.train[0], data.name)))
         if self.document_characters:
-            lengths = [len(example.text) for example in examples]
-            rows = fill_rows(range(len(examples)), lengths, self.document_characters)
-            examples = [joined([examples[index] for index in row]) for row in rows]
+            examples = join_examples(examples, self.document_characters)
+        rng = random.Random(0)
         rng.shuffle(examples)
-        parts = self.split_types_into
-        return [
-            replace(
-                e,
-                spans=tuple(replace(s, label=f"{s.label}{rng.randrange(parts)}") for s in e.spans),
-            )
-            for e in examples
-        ]
+        return [_with_split_types(example, self.split_types_into, rng) for example in examples]
 
     def types(self) -> list[str]:
-        return sorted({span.label for example in self.examples() for span in example.spans})
+        return types_in(self.examples())
 
     def texts(self, characters: int) -> list[str]:
+        """The first texts, as many as fit in this many characters and at least one."""
         texts = [example.text for example in self.examples()]
-        return texts[: len(next(fill_rows(range(len(texts)), [*map(len, texts)], characters)))]
+        lengths = [len(text) for text in texts]
+        fitting = next(fill_rows(range(len(texts)), lengths, characters))
+        return texts[: len(fitting)]
 
     def tagger(self, layers: int | None = None) -> Tagger:
+        """An untrained tagger for these types. ``layers`` keeps only so many of the encoder's."""
         torch.manual_seed(0)
         settings = TaggerModel(encoder=ENCODER, layers=layers)
         model = starting_model(settings, Chains([self.types()])).to(best_device())
@@ -69,15 +68,18 @@ class Workload:
 WORKLOADS = {
     "mixed": Workload("MSRA sentences, 13 tags", "msra"),
     "short": Workload("CLUENER lines, 41 tags", "cluener"),
-    "long": Workload("documents of 3,000 characters, 201 tags", "cluener", 5, 3000),
+    "long": Workload(
+        "documents of 3,000 characters, 201 tags",
+        "cluener",
+        split_types_into=5,
+        document_characters=3000,
+    ),
 }
 
 
-def joined(examples: list[Example]) -> Example:
-    text, spans = "", []
-    for example in examples:
-        spans += [
-            replace(s, start=s.start + len(text), end=s.end + len(text)) for s in example.spans
-        ]
-        text += example.text
-    return Example(text, tuple(spans))
+def _with_split_types(example: Example, parts: int, rng: random.Random) -> Example:
+    """The example with a random number under ``parts`` after each span's type."""
+    spans = []
+    for span in example.spans:
+        spans.append(replace(span, label=f"{span.label}{rng.randrange(parts)}"))
+    return replace(example, spans=tuple(spans))

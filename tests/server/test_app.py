@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from benchmarks.serve import load
+from benchmarks.load import load
 from bert_crf import Entity
 from bert_crf.corpus import Record, write
 from bert_crf.server import app, service
