@@ -1,85 +1,39 @@
-"""What a corpus holds, and what in it would mislead training or scoring."""
+"""Counts what a corpus holds, and finds what in it would mislead training or scoring."""
 
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from bert_crf.core.spans import UNKNOWN, Example
 from bert_crf.corpus.notes import Notes
 from bert_crf.corpus.overlaps import Groups, Overlaps
 from bert_crf.corpus.parsing.messages import shown
+from bert_crf.corpus.report import Report, SplitCounts
 
 RARE_TYPE = 10  # fewer entities than this
-LONG_RUN = 20  # rows in a row with no labels, if they are also LONG_RUN_SHARE of their split
+LONG_RUN = 20  # texts in a row with no labels, if they are also LONG_RUN_SHARE of their split
 LONG_RUN_SHARE = 0.02
 
-
-@dataclass
-class Split:
-    lengths: Counter[int] = field(default_factory=Counter)
-    types: Counter[str] = field(default_factory=Counter)
-    without_labels: int = 0
-
-    @property
-    def texts(self) -> int:
-        return self.lengths.total()
-
-    @property
-    def characters(self) -> int:
-        return sum(length * count for length, count in self.lengths.items())
-
-    @property
-    def size(self) -> str:
-        return (
-            f"{self.texts:,} texts, {self.characters:,} characters, "
-            f"{self.types.total():,} entities of {len(self.types)} types, "
-            f"{self.without_labels:,} texts with none"
-        )
-
-    def length_at(self, share: float) -> int:
-        """The length that this share of the texts does not exceed."""
-        remaining = share * self.texts
-        for length, count in sorted(self.lengths.items()):
-            if (remaining := remaining - count) <= 0:
-                return length
-        return 0
-
-
-@dataclass
-class Report:
-    splits: dict[str, Split]
-    repairs: Notes  # what reading changed or skipped
-    warnings: Notes  # what is likely to spoil training or its scores
-    remarks: Notes  # what is worth a look, but is common in sound corpora
-    chains: Groups  # for the first split's types
-
-    def chain_lines(self) -> list[str]:
-        if len(self.chains) < 2:
-            return []
-        lines = [f"Entities overlap, so the model has {len(self.chains)} chains:"]
-        for number, group in enumerate(self.chains, 1):
-            lines.append(f"  {number}: {', '.join(group)}")
-        return lines
-
-    def summary(self) -> list[str]:
-        """The short form: a line for each split, and for each kind of repair or warning."""
-        sizes = [f"{name}: {split.size}" for name, split in self.splits.items()]
-        return sizes + self.chain_lines() + self.repairs.summary() + self.warnings.summary()
+UnknownCharacters = Callable[[str], Iterable[str]]  # those of a text that the encoder lacks
 
 
 def check(
     splits: Mapping[str, Iterable[Example]],
     notes: Notes,
-    unknown_characters: Callable[[str], Iterable[str]] | None = None,
+    unknown_characters: UnknownCharacters | None = None,
     choose_chains: Callable[[Overlaps], Groups] = Overlaps.chains,
 ) -> Report:
-    """Read each split once. The first is taken to be the training split."""
-    report = Report({}, notes, Notes(), Notes(), [])
-    checker = _Checker(report, unknown_characters or (lambda _: ()))
-    for name, examples in splits.items():
-        checker.add_split(name, examples)
-        if len(report.splits) == 1:
+    """Reads each split once, and reports on them. The first is taken to be the training split.
+
+    ``notes`` are those in which the splits' readers count their repairs.
+    """
+    report = Report(splits={}, repairs=notes, warnings=Notes(), remarks=Notes(), chains=[])
+    checker = _Checker(report, unknown_characters)
+    for index, (name, examples) in enumerate(splits.items()):
+        is_training = index == 0
+        checker.add_split(name, examples, is_training)
+        if is_training:
             checker.report_overlaps(choose_chains(checker.overlaps))
     checker.report_types()
     checker.report_phrases()
@@ -88,73 +42,50 @@ def check(
 
 
 @dataclass
-class _Tally:
-    count: int
+class _Run:
+    """Neighbouring texts with no labels."""
+
     first_place: str
+    length: int = 0
 
 
-@dataclass
 class _Checker:
-    report: Report
-    unknown_characters: Callable[[str], Iterable[str]]
-    # For each split, a text's hash gives the hash of its spans and the place it first occurs.
-    seen: dict[str, dict[int, tuple[int, str]]] = field(default_factory=dict)
-    overlaps: Overlaps = field(default_factory=Overlaps)
-    type_places: dict[str, str] = field(default_factory=dict)
-    phrases: dict[str, dict[str, _Tally]] = field(default_factory=dict)
-    characters: dict[str, _Tally] = field(default_factory=dict)
+    def __init__(self, report: Report, unknown_characters: UnknownCharacters | None) -> None:
+        self.report = report
+        self.unknown_characters = unknown_characters
+        self.training_name = ""
+        self.overlaps = Overlaps()
+        # For each split, a text's hash gives the hash of its spans and its first place.
+        self.seen: dict[str, dict[int, tuple[int, str]]] = {}
+        self.types_of_phrases: dict[str, Counter[str]] = defaultdict(Counter)
+        self.characters: Counter[str] = Counter()
+        # Where each was first seen:
+        self.type_places: dict[str, str] = {}
+        self.phrase_places: dict[tuple[str, str], str] = {}  # by the phrase and its type
+        self.character_places: dict[str, str] = {}
 
-    def add_split(self, name: str, examples: Iterable[Example]) -> None:
-        split = self.report.splits[name] = Split()
+    def add_split(self, name: str, examples: Iterable[Example], is_training: bool) -> None:
+        split = SplitCounts()
+        self.report.splits[name] = split
         self.seen[name] = {}
-        runs = [_Tally(0, "")]
+        if is_training:
+            self.training_name = name
+        runs: list[_Run] = []
+        is_in_run = False
         for example in examples:
             split.lengths[len(example.text)] += 1
-            self._add_entities(split, example)
+            self._add_spans(split, example, is_training)
             self._find_repeats(name, example)
-            for character in self.unknown_characters(example.text):
-                self.characters.setdefault(character, _Tally(0, example.place)).count += 1
+            self._add_characters(example)
             if not example.spans:
                 split.without_labels += 1
-                runs[-1].count += 1
-                runs[-1].first_place = runs[-1].first_place or example.place
-            elif runs[-1].count >= LONG_RUN:
-                runs.append(_Tally(0, ""))
-            else:
-                runs[-1] = _Tally(0, "")
-        for run in runs:
-            if run.count >= min(max(LONG_RUN, LONG_RUN_SHARE * split.texts), split.texts or 1):
-                self.report.warnings.add(
-                    "long runs of rows with no labels, perhaps unfinished",
-                    f"{run.first_place} ({run.count:,} rows)",
-                )
-
-    def _add_entities(self, split: Split, example: Example) -> None:
-        entities = [span for span in example.spans if span.label != UNKNOWN]
-        for span in entities:
-            split.types[span.label] += 1
-            self.type_places.setdefault(span.label, example.place)
-            types = self.phrases.setdefault(example.text[span.start : span.end], {})
-            types.setdefault(span.label, _Tally(0, example.place)).count += 1
-        if len(self.report.splits) == 1:
-            self.overlaps.add(entities, example.place)
-
-    def _find_repeats(self, name: str, example: Example) -> None:
-        if not example.text.strip():
-            return
-        key, labels = hash(example.text), hash(example.spans)
-        for other, seen in self.seen.items():
-            if key not in seen:
-                continue
-            first_labels, first_place = seen[key]
-            place = f"{example.place} (and {first_place})"
-            if other == name:
-                self.report.remarks.add(f"duplicate texts in {name}", place)
-            else:
-                self.report.warnings.add(f"texts of {name} that are also in {other}", place)
-            if labels != first_labels:
-                self.report.warnings.add("equal texts that are labelled differently", place)
-        self.seen[name].setdefault(key, (labels, example.place))
+                if not is_in_run:
+                    runs.append(_Run(example.place))
+                runs[-1].length += 1
+            elif is_in_run and runs[-1].length < LONG_RUN:
+                runs.pop()  # so that memory stays flat
+            is_in_run = not example.spans
+        self._report_runs(runs, split)
 
     def report_overlaps(self, chains: Groups) -> None:
         self.report.chains = chains
@@ -165,29 +96,81 @@ class _Checker:
 
     def report_types(self) -> None:
         warn = self.report.warnings.add
-        name, split = next(iter(self.report.splits.items()), ("", Split()))
-        spellings: dict[str, str] = {}
+        first_spellings: dict[str, str] = {}
         for label, place in self.type_places.items():
-            if (count := split.types[label]) == 0:
-                warn(f"types missing from {name}", f"{place} ({label})")
+            count = self.report.splits[self.training_name].types[label]
+            if count == 0:
+                warn(f"types missing from {self.training_name}", f"{place} ({label})")
             elif count < RARE_TYPE:
-                warn(f"rare types in {name}", f"{place} ({label}: {count})")
+                warn(f"rare types in {self.training_name}", f"{place} ({label}: {count})")
             plain = unicodedata.normalize("NFKC", label).casefold().strip(".。")
-            if (twin := spellings.setdefault(plain, label)) != label:
-                warn("types spelt almost alike", f"{place} ({label} and {twin})")
+            first_spelling = first_spellings.setdefault(plain, label)
+            if first_spelling != label:
+                warn("types spelt almost alike", f"{place} ({label} and {first_spelling})")
 
     def report_phrases(self) -> None:
-        mixed = {phrase: types for phrase, types in self.phrases.items() if len(types) > 1}
-        for phrase in sorted(mixed, key=lambda p: -sum(t.count for t in mixed[p].values())):
-            rarest = min(mixed[phrase].values(), key=lambda tally: tally.count)
-            counts = ", ".join(f"{label} {t.count:,}" for label, t in mixed[phrase].items())
+        """Names each phrase of several types, commonest first, at the place of its rarest type."""
+        mixed: Counter[str] = Counter()
+        for phrase, types in self.types_of_phrases.items():
+            if len(types) > 1:
+                mixed[phrase] = types.total()
+        for phrase, _ in mixed.most_common():
+            types = self.types_of_phrases[phrase]
+            rarest = min(types, key=types.__getitem__)
+            place = self.phrase_places[phrase, rarest]
+            counts = ", ".join(f"{label} {count:,}" for label, count in types.items())
             self.report.remarks.add(
-                "phrases with several types", f"{rarest.first_place} ({shown(phrase)}: {counts})"
+                "phrases with several types", f"{place} ({shown(phrase)}: {counts})"
             )
 
     def report_characters(self) -> None:
-        for character, tally in sorted(self.characters.items(), key=lambda item: -item[1].count):
+        for character, count in self.characters.most_common():
+            place = self.character_places[character]
             self.report.remarks.add(
-                "characters unknown to the encoder",
-                f"{tally.first_place} ({shown(character)}: {tally.count:,})",
+                "characters unknown to the encoder", f"{place} ({shown(character)}: {count:,})"
             )
+
+    def _add_spans(self, split: SplitCounts, example: Example, is_training: bool) -> None:
+        place = example.place
+        spans = [span for span in example.spans if span.label != UNKNOWN]
+        for span in spans:
+            phrase = example.text[span.start : span.end]
+            split.types[span.label] += 1
+            self.types_of_phrases[phrase][span.label] += 1
+            self.type_places.setdefault(span.label, place)
+            self.phrase_places.setdefault((phrase, span.label), place)
+        if is_training:
+            self.overlaps.add(spans, place)
+
+    def _add_characters(self, example: Example) -> None:
+        if self.unknown_characters is None:
+            return
+        for character in self.unknown_characters(example.text):
+            self.characters[character] += 1
+            self.character_places.setdefault(character, example.place)
+
+    def _find_repeats(self, name: str, example: Example) -> None:
+        if not example.text.strip():
+            return
+        text_hash, spans_hash = hash(example.text), hash(example.spans)
+        for other_name, seen in self.seen.items():
+            if text_hash not in seen:
+                continue
+            first_spans_hash, first_place = seen[text_hash]
+            place = f"{example.place} (and {first_place})"
+            if other_name == name:
+                self.report.remarks.add(f"duplicate texts in {name}", place)
+            else:
+                self.report.warnings.add(f"texts of {name} that are also in {other_name}", place)
+            if spans_hash != first_spans_hash:
+                self.report.warnings.add("equal texts that are labelled differently", place)
+        self.seen[name].setdefault(text_hash, (spans_hash, example.place))
+
+    def _report_runs(self, runs: list[_Run], split: SplitCounts) -> None:
+        for run in runs:
+            is_long = run.length >= max(LONG_RUN, LONG_RUN_SHARE * split.texts)
+            if is_long or run.length == split.texts:
+                self.report.warnings.add(
+                    "long runs of rows with no labels, perhaps unfinished",
+                    f"{run.first_place} ({run.length:,} rows)",
+                )

@@ -16,7 +16,7 @@ logger = logging.getLogger(__name__)
 
 
 def fetch(url: str, sha256: str, name: str) -> Path:
-    """The file at ``$BERT_CRF_DATA/<name>/<file name>``, downloaded unless it is there."""
+    """Returns the file ``$BERT_CRF_DATA/<name>/<file name>``, downloaded unless it is there."""
     parts = urlsplit(url)
     file_name = Path(unquote(parts.path)).name
     if parts.scheme not in ("http", "https") or file_name in ("", ".."):
@@ -42,7 +42,8 @@ def _download(url: str, sha256: str, path: Path) -> None:
         with replacing(path) as scratch:
             with urlopen(url, timeout=TIMEOUT_SECONDS) as response, scratch.open("wb") as file:
                 shutil.copyfileobj(response, file)
-            if (found := _digest(scratch)) != sha256:
+            found = _digest(scratch)
+            if found != sha256:
                 raise ValueError(f"its SHA-256 is {found}, not {sha256}")
     except (OSError, HTTPException, ValueError) as error:
         raise UserError(

@@ -5,6 +5,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 PLACES_KEPT = 5
+
+# The kinds of note that several files use.
+COMMENTS = "comment lines, skipped"
+TITLES = "titles above a header, skipped"
 UNLABELLED = "unlabelled records, skipped"
 REJECTED = "records that the annotator rejected or ignored, skipped"
 MISSING_STRINGS = "entities that are not in their texts, dropped"
@@ -26,7 +30,7 @@ class Notes:
             places.append(place)
 
     def summary(self) -> list[str]:
-        """One line for each kind, with its first place, or with the first few missing strings."""
+        """Returns a line for each kind, with its first place or its first few missing strings."""
         lines = []
         for kind, count in self.counts.items():
             places = self.places[kind] if kind == MISSING_STRINGS else self.places[kind][:1]

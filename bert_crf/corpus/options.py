@@ -19,6 +19,9 @@ class Format(StrEnum):
     DATASETS = "datasets"
 
 
+FOLDER_FORMATS = (Format.BRAT, Format.DATASETS)  # whose readers take a whole folder
+
+
 class Offsets(StrEnum):
     CODE_POINTS = "code-points"  # as Python slices
     UTF16 = "utf-16"  # as JavaScript slices: an emoji counts as two
@@ -29,9 +32,14 @@ class Offsets(StrEnum):
 
 @dataclass(frozen=True)
 class ReadOptions:
+    """Whatever is None is worked out from the file."""
+
     format: Format | None = None
     encoding: str = "utf-8"
     offsets: Offsets | None = None
     rename: Mapping[str, str | None] = field(default_factory=dict)  # None drops a type
     split: str | None = None  # of a `datasets` source, or the sheet of a workbook
     text_column: str | None = None  # of a table, or the text's field in a record
+
+
+DEFAULT_OPTIONS = ReadOptions()

@@ -1,9 +1,9 @@
-"""Where a command's results go."""
+"""Opens the file or stream that a command's results go to."""
 
 import io
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
@@ -13,7 +13,7 @@ from bert_crf.store.writing import replacing
 
 @contextmanager
 def open_output(path: Path | None) -> Iterator[TextIO]:
-    """UTF-8 standard output, or a file. A failure leaves the file as it was."""
+    """Opens a file or, for None, standard output, as UTF-8. A failure leaves a file as it was."""
     if path is None:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
@@ -29,10 +29,13 @@ def open_output(path: Path | None) -> Iterator[TextIO]:
 
 @contextmanager
 def output_path(path: Path) -> Iterator[Path]:
-    """Where to write, so that ``path`` changes only if the block succeeds."""
+    """Yields the path to write to, so that ``path`` changes only if the block succeeds."""
     is_special = path.exists() and not path.is_file()  # /dev/null or a pipe cannot be replaced
     try:
-        with nullcontext(path) if is_special else replacing(path) as target:
-            yield target
+        if is_special:
+            yield path
+        else:
+            with replacing(path) as scratch:
+                yield scratch
     except OSError as error:
         raise UserError(f"{path}: not written: {error.strerror or error}.") from None

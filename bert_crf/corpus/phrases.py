@@ -1,4 +1,4 @@
-"""Dictionary files, added up."""
+"""Reads several dictionary files into one mapping of phrases to types."""
 
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
@@ -16,34 +16,39 @@ def read_phrases(
     encoding: str = "utf-8",
     fold: Callable[[str], str] = str,
 ) -> dict[str, str]:
-    """Each folded phrase's type: one of ``types``, ``O`` or a new one. The files add up."""
+    """Returns each phrase's type: one of ``types``, ``O`` or a new one.
+
+    Phrases that ``fold`` makes equal are one phrase, and may have only one type.
+    """
     notes = Notes()
-    files = [
-        DictionaryFile(InputFile(path, ReadOptions(encoding=encoding), notes), types)
-        for path in paths
-    ]
+    options = ReadOptions(encoding=encoding)
+    dictionaries = [DictionaryFile(InputFile(path, options, notes), types) for path in paths]
     phrases: dict[str, str] = {}
-    for file in files:
+    for dictionary in dictionaries:
         is_empty = True
-        for line, phrase, label in file.entries():
+        for line, phrase, label in dictionary.entries():
             is_empty = False
             key = fold(phrase)
-            if phrases.setdefault(key, label) != label:
-                raise file.source.error(
+            first_label = phrases.setdefault(key, label)
+            if label != first_label:
+                raise dictionary.file.error(
                     line,
-                    f"{shown(phrase)} is a {label} here, but already a {phrases[key]} at "
-                    f"{_first_place(key, files, fold)}. Keep one.",
+                    f"{shown(phrase)} is a {label} here, but already a {first_label} at "
+                    f"{_first_place(key, dictionaries, fold)}. Keep one.",
                 )
         if is_empty:
-            raise file.source.error(1, "found no entry. Write a phrase and its type on each line.")
+            problem = "found no entry. Write a phrase and its type on each line."
+            raise dictionary.file.error(1, problem)
     notes.log()
     return phrases
 
 
-def _first_place(key: str, files: Sequence[DictionaryFile], fold: Callable[[str], str]) -> str:
-    """Read again, so that a million entries need not each keep their place."""
-    for file in files:
-        for line, other, _ in file.entries():
-            if fold(other) == key:
-                return f"{file.source.name}:{line}"
+def _first_place(
+    key: str, dictionaries: Sequence[DictionaryFile], fold: Callable[[str], str]
+) -> str:
+    """Reads the files again, so that a million entries need not each keep their place."""
+    for dictionary in dictionaries:
+        for line, phrase, _ in dictionary.entries():
+            if fold(phrase) == key:
+                return dictionary.file.place(line)
     return "an earlier line"

@@ -1,6 +1,6 @@
-"""Texts to tag, each with its place and all else that its line, row or record holds."""
+"""Reads texts to tag, each with its place and all else that its line, row or record holds."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from enum import Enum, auto
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,23 +8,32 @@ from typing import Any, NamedTuple
 from bert_crf.core.spans import MAX_TEXT_LENGTH
 from bert_crf.corpus.formats import label_studio
 from bert_crf.corpus.formats.brat import documents, text_of
-from bert_crf.corpus.formats.entries import Fields
-from bert_crf.corpus.formats.tables import check_width, is_filler, table_rows, text_or_tokens
+from bert_crf.corpus.formats.table_rows import (
+    RowRecords,
+    distinct_keys,
+    is_data,
+    table_rows,
+    text_or_tokens,
+)
 from bert_crf.corpus.formats.text_tables import find_text_table
 from bert_crf.corpus.notes import Notes
-from bert_crf.corpus.options import Format, ReadOptions
+from bert_crf.corpus.options import DEFAULT_OPTIONS, Format, ReadOptions
+from bert_crf.corpus.parsing import workbooks
 from bert_crf.corpus.parsing.cleaning import check_text
 from bert_crf.corpus.parsing.input_file import InputFile
-from bert_crf.corpus.parsing.names import unused
-from bert_crf.corpus.parsing.text_fields import find_text, is_tokens, refuse_rival_texts
+from bert_crf.corpus.parsing.names import Fields
+from bert_crf.corpus.parsing.text_fields import (
+    fields_beside_text,
+    find_text,
+    is_tokens,
+    refuse_rival_texts,
+)
 from bert_crf.corpus.parsing.words import join_tokens
-from bert_crf.corpus.parsing.workbooks import SUFFIXES, as_text
 from bert_crf.corpus.reading import EXAMPLE_READERS, RECORD_READERS
-from bert_crf.corpus.writers import Record
+from bert_crf.corpus.record import Record
 
-FORMAT_OF_SUFFIX = dict.fromkeys((".csv", ".tsv", *SUFFIXES), Format.CSV) | {".jsonl": Format.JSONL}
-
-_DEFAULTS = ReadOptions()
+FORMAT_OF_SUFFIX = {".jsonl": Format.JSONL, ".csv": Format.CSV, ".tsv": Format.CSV}
+FORMAT_OF_SUFFIX |= dict.fromkeys(workbooks.SUFFIXES, Format.CSV)
 
 
 class Role(Enum):
@@ -34,6 +43,8 @@ class Role(Enum):
 
 
 class InputText(NamedTuple):
+    """A text to tag, or a row of a table that holds none, and where it was read."""
+
     text: str
     file: str
     line: int
@@ -42,105 +53,98 @@ class InputText(NamedTuple):
     role: Role = Role.TEXT
     is_csv: bool = False  # so its numbers are strings
 
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}"
+
     def other_fields(self) -> dict[str, Any]:
-        """The record without its text. Another field called ``text`` becomes ``text_2``."""
-        if self.record is None:
-            return {}
-        fields = dict(self.record)
-        fields.pop(self.key, None)
-        if "text" in fields:
-            fields[unused("text", self.record)] = fields.pop("text")
-        return fields
+        """Returns the record without its text."""
+        return {} if self.record is None else fields_beside_text(self.record, self.key)
 
 
-def read_texts(path: Path | None, options: ReadOptions = _DEFAULTS) -> Iterator[Record]:
-    """Read texts to tag, lazily, from a file or from standard input. Labels are left out."""
-    for item in texts_in(open_input(path, options)):
-        if item.role is Role.TEXT:
-            yield Record(item.text, (), item.other_fields())
+def read_texts(path: Path | None, options: ReadOptions = DEFAULT_OPTIONS) -> Iterator[Record]:
+    """Reads texts to tag, lazily, from a file or from standard input. Labels are left out."""
+    for input_text in texts_in(open_input(path, options)):
+        if input_text.role is Role.TEXT:
+            yield Record(input_text.text, (), input_text.other_fields())
 
 
 def open_input(path: Path | None, options: ReadOptions) -> InputFile:
+    """Returns the file or, for None, standard input."""
     return InputFile(path or Path("<stdin>"), options, Notes(), is_standard_input=path is None)
 
 
-def texts_in(source: InputFile) -> Iterator[InputText]:
+def texts_in(file: InputFile) -> Iterator[InputText]:
     """Each line is a text, unless a format is given or the file's suffix names one."""
-    family = source.options.format or FORMAT_OF_SUFFIX.get(source.path.suffix.lower())
-    name = source.name
-    texts: Iterator[InputText]
-    if family is None:
-        texts = (InputText(line, name, number) for number, line in source.plain_lines())
-    elif family == Format.CSV:
-        texts = _rows(source)
-    elif family == Format.BRAT:
-        texts = (InputText(text_of(file), file.name, 1) for file in documents(source))
-    elif family in RECORD_READERS:
-        texts = (_from_record(*numbered, source) for numbered in RECORD_READERS[family](source))
-    else:
-        texts = (InputText(e.text, name, e.line) for e in EXAMPLE_READERS[family](source))
-    for item in texts:
-        check_text(item.text, f"{name}:{item.line}")
-        yield item
+    file_format = file.options.format or FORMAT_OF_SUFFIX.get(file.path.suffix.lower())
+    for input_text in _unchecked_texts(file, file_format):
+        check_text(input_text.text, file.place(input_text.line))
+        yield input_text
 
 
-def whole_text(source: InputFile) -> Iterator[InputText]:
-    """The file as one text, with its line ends as they are."""
-    if source.is_workbook:
-        raise source.error(1, "a workbook is not one text. Tag it without --documents.")
-    lines, length = [], 0
-    for _, line in source.stream(newline=""):
+def whole_text(file: InputFile) -> InputText:
+    """Returns the file as one text, with its line ends as they are."""
+    if file.is_workbook:
+        raise file.error(1, "a workbook is not one text. Tag it without --documents.")
+    lines = []
+    length = 0
+    for _, line in file.stream(newline=""):
         lines.append(line)
         length += len(line)
         if length > MAX_TEXT_LENGTH:
             break  # enough to be refused
     text = "".join(lines)
-    check_text(text, f"{source.name}:1")
-    yield InputText(text, source.name, 1)
+    check_text(text, file.place(1))
+    return InputText(text, file.name, 1)
 
 
-def _from_record(line: int, record: Fields, source: InputFile) -> InputText:
+def _unchecked_texts(file: InputFile, file_format: Format | None) -> Iterator[InputText]:
+    if file_format is None:
+        for number, line in file.plain_lines():
+            yield InputText(line, file.name, number)
+    elif file_format == Format.CSV:
+        yield from _from_table(file)
+    elif file_format == Format.BRAT:  # whose reader would skip the unlabelled documents
+        for document in documents(file):
+            yield InputText(text_of(document), document.name, 1)
+    elif file_format in RECORD_READERS:
+        for number, record in RECORD_READERS[file_format](file):
+            yield _from_record(record, file, number)
+    else:
+        for example in EXAMPLE_READERS[file_format](file):
+            yield InputText(example.text, file.name, example.line)
+
+
+def _from_record(record: Fields, file: InputFile, line: int) -> InputText:
     if label_studio.is_task(record):
-        record = label_studio.task_fields(record)
-    key, text = find_text(record, source, line)
-    refuse_rival_texts(record, key, source, line)
-    return InputText(text, source.name, line, record, key)
+        record = label_studio.task_fields(record, file.options.text_column)
+    text_key, text = find_text(record, file, line)
+    refuse_rival_texts(record, text_key, file, line)
+    return InputText(text, file.name, line, record, text_key)
 
 
-def _rows(source: InputFile) -> Iterator[InputText]:
-    """Every row of a table, its titles and header included."""
-    if not source.head:
+def _from_table(file: InputFile) -> Iterator[InputText]:
+    """Yields every row of a table, its titles and header included."""
+    if not file.head:
         return
-    table, text_index = find_text_table(source)
-    keys = _distinct(table.columns)
-    text_key, name, is_csv = keys[text_index], source.name, not source.is_workbook
-    unnamed = [key for key, column in zip(keys, table.columns, strict=True) if not column.strip()]
-    for number, row in table_rows(source, table):
-        if number <= table.header_line or is_filler(row, table):
+    table, text_index = find_text_table(file)
+    records = RowRecords(table, file)
+    text_key = records.keys[text_index]
+    is_csv = not file.is_workbook
+    for number, row in table_rows(file, table):
+        if is_data(row, number, table):
+            record = records.record(row, number)
+            text = _text_in(record.get(text_key, ""), file, number)
+            yield InputText(text, file.name, number, record, text_key, Role.TEXT, is_csv)
+        else:
+            more_columns = [""] * (len(row) - len(records.keys))  # a title may be wider
+            record = dict(zip(distinct_keys(records.keys + more_columns), row, strict=False))
             role = Role.HEADER if number == table.header_line else Role.FILLER
-            wider = _distinct([*keys, *[""] * (len(row) - len(keys))])  # as a title may be
-            yield InputText("", name, number, dict(zip(wider, row, strict=False)), text_key, role)
-            continue
-        if len(row) != len(keys):
-            check_width(row, table, source, number)
-            row += [""] * (len(keys) - len(row))
-        record = dict(zip(keys, row, strict=False))
-        for key in unnamed:
-            if record[key] == "":
-                del record[key]
-        text = _joined(as_text(row[text_index]), source, number)
-        yield InputText(text, name, number, record, text_key, Role.TEXT, is_csv)
+            yield InputText("", file.name, number, record, text_key, role)
 
 
-def _distinct(columns: Sequence[str]) -> list[str]:
-    """A key for each column, so that none is lost under another's name or for lack of one."""
-    keys: dict[str, None] = {}
-    for index, column in enumerate(columns):
-        name = column if column.strip() or index == 0 else f"column {index + 1}"
-        keys[unused(name, keys)] = None
-    return list(keys)
-
-
-def _joined(cell: str, source: InputFile, number: int) -> str:
-    tokens = text_or_tokens(cell, source, number)
-    return join_tokens(tokens)[0] if is_tokens(tokens) else cell
+def _text_in(cell: workbooks.Cell, file: InputFile, number: int) -> str:
+    """Returns the cell as a string or, if it holds a list of tokens, the text that they spell."""
+    text = workbooks.as_text(cell)
+    tokens = text_or_tokens(text, file, number)
+    return join_tokens(tokens) if is_tokens(tokens) else text

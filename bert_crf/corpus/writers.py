@@ -1,24 +1,21 @@
-"""Records written out, one at a time, in our format or in another tool's."""
+"""Writes records one at a time, in our format or in another tool's."""
 
-import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import Any, TextIO
 
 from bert_crf.core.spans import UNKNOWN, Entity, Span, without_overlaps
+from bert_crf.corpus.json_text import as_json
 from bert_crf.corpus.notes import Notes
 from bert_crf.corpus.parsing import names
-from bert_crf.corpus.parsing.offsets import to_doccano
+from bert_crf.corpus.parsing.counting import to_doccano
 from bert_crf.corpus.parsing.tags import NOT_IN_TYPES
+from bert_crf.corpus.record import Record
 
-_JSON_ENCODER = json.JSONEncoder(ensure_ascii=False, default=str)
-# JSON allows these raw, but terminals obey them and some readers split lines at them.
-_UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029]")
-_STRING_OR_NON_NUMBER = re.compile(r'"(?:[^"\\]|\\.)*"|Infinity|NaN')
-_AS_JSON = {"Infinity": "1e999", "NaN": "null"}
 _UNSAFE_IN_COLUMNS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ufeff]")
+
+JsonObject = dict[str, Any]
 
 
 class OutputFormat(StrEnum):
@@ -28,124 +25,124 @@ class OutputFormat(StrEnum):
     LABEL_STUDIO = "label-studio"
 
 
-@dataclass(frozen=True, slots=True)
-class Record:
-    """A text with its spans, and any other fields of the input, which pass through."""
-
-    text: str
-    spans: Sequence[Span] = ()
-    fields: Mapping[str, Any] = field(default_factory=dict)
-    span_ids: Sequence[Any] = ()  # one for each span, if the input's relations may point to them
-    is_labelled: bool = True  # if not, having no spans does not mean having no entities
-    task: Mapping[str, Any] | None = None  # the Label Studio task that this is, unchanged
-
-
 def write(
     records: Iterable[Record], to: OutputFormat, stream: TextIO, *, annotated: bool = False
 ) -> None:
-    """``annotated`` says that a record with no spans is known to have none, not predicted to."""
+    """Writes each record as it arrives.
+
+    ``annotated`` says that a record with no spans is known to have none, and not predicted to.
+    """
     match OutputFormat(to):
         case OutputFormat.JSONL:
-            stream.writelines(f"{as_json(_ours(record))}\n" for record in records)
-        case OutputFormat.DOCCANO:
-            stream.writelines(f"{as_json(_doccano(record))}\n" for record in records)
-        case OutputFormat.LABEL_STUDIO:
-            opening = "["
             for record in records:
-                stream.write(f"{opening}\n{as_json(_label_studio(record, annotated))}")
-                opening = ","
-            stream.write("[]\n" if opening == "[" else "\n]\n")
+                stream.write(as_json(_as_ours(record)) + "\n")
+        case OutputFormat.DOCCANO:
+            for record in records:
+                stream.write(as_json(_as_doccano(record)) + "\n")
+        case OutputFormat.LABEL_STUDIO:
+            tasks = (_as_label_studio(record, annotated) for record in records)
+            _write_json_array(tasks, stream)
         case OutputFormat.CONLL:
             losses = Notes()
             for number, record in enumerate(records, 1):
-                stream.write(_columns(record, losses, f"record {number}"))
+                stream.write(_as_columns(record, losses, f"record {number}"))
             losses.log()
 
 
-def as_json(value: object) -> str:
-    text = _JSON_ENCODER.encode(value)
-    if "Infinity" in text or "NaN" in text:  # which Python writes, but JSON lacks
-        text = _STRING_OR_NON_NUMBER.sub(lambda match: _AS_JSON.get(match[0], match[0]), text)
-    return _UNSAFE_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+def _write_json_array(values: Iterable[JsonObject], stream: TextIO) -> None:
+    is_empty = True
+    for value in values:
+        stream.write("[\n" if is_empty else ",\n")
+        stream.write(as_json(value))
+        is_empty = False
+    stream.write("[]\n" if is_empty else "\n]\n")
 
 
-def _ours(record: Record) -> dict[str, Any]:
-    entities = [
-        _quoted(span, record.text, label=span.label) | _confidence(span) for span in record.spans
-    ]
+def _as_ours(record: Record) -> JsonObject:
+    entities = []
+    for span in record.spans:
+        quote = record.text[span.start : span.end]
+        entity = {"start": span.start, "end": span.end, "label": span.label, "text": quote}
+        entities.append(entity | _confidence(span))
     return {**record.fields, "text": record.text, "entities": _with_ids(entities, record)}
 
 
-def _with_ids(entities: list[dict[str, Any]], record: Record) -> list[dict[str, Any]]:
-    if not record.span_ids:
-        return entities
-    return [{"id": id_, **entity} for id_, entity in zip(record.span_ids, entities, strict=True)]
-
-
-def _quoted(span: Span, text: str, **label: object) -> dict[str, Any]:
-    return {"start": span.start, "end": span.end, **label, "text": text[span.start : span.end]}
-
-
-def _confidence(span: Span) -> dict[str, Any]:
-    if not isinstance(span, Entity):
-        return {}
-    return {"score": span.score, "forced": True} if span.forced else {"score": span.score}
-
-
-def _doccano(record: Record) -> dict[str, Any]:
-    """With ids or relations, this is the layout of doccano's relation projects."""
+def _as_doccano(record: Record) -> JsonObject:
     if not record.is_labelled:
         return {**record.fields, "text": record.text}
     stale = names.matching(record.fields, names.LABELS)
     fields = {key: value for key, value in record.fields.items() if key not in stale}
     spans = to_doccano(record.text, record.spans)
-    if record.span_ids or ("relations" in fields and not spans):
-        entities = [{"label": s.label, "start_offset": s.start, "end_offset": s.end} for s in spans]
-        return {**fields, "text": record.text, "entities": _with_ids(entities, record)}
-    return {**fields, "text": record.text, "label": [[s.start, s.end, s.label] for s in spans]}
+    is_of_relation_project = record.span_ids or ("relations" in fields and not spans)
+    if not is_of_relation_project:
+        triples = [[span.start, span.end, span.label] for span in spans]
+        return {**fields, "text": record.text, "label": triples}
+    entities = []
+    for span in spans:
+        entities.append({"label": span.label, "start_offset": span.start, "end_offset": span.end})
+    return {**fields, "text": record.text, "entities": _with_ids(entities, record)}
 
 
-def _label_studio(record: Record, annotated: bool) -> dict[str, Any]:
+def _as_label_studio(record: Record, annotated: bool) -> JsonObject:
     """Label Studio counts code points. The names are those of its own NER template."""
     if record.task is not None:
         return dict(record.task)
+    data = {**record.fields, "text": record.text}
     if not record.is_labelled:
-        return {"data": {**record.fields, "text": record.text}}
-    result = [
-        {
-            "from_name": "label",
-            "to_name": "text",
-            "type": "labels",
-            "value": _quoted(span, record.text, labels=[span.label]),
-            **_confidence(span),
-        }
-        for span in record.spans
-    ]
-    for region, span_id in zip(result, record.span_ids, strict=False):
+        return {"data": data}
+    regions = []
+    for span in record.spans:
+        quote = record.text[span.start : span.end]
+        value = {"start": span.start, "end": span.end, "labels": [span.label], "text": quote}
+        region = {"from_name": "label", "to_name": "text", "type": "labels", "value": value}
+        regions.append(region | _confidence(span))
+    for region, span_id in zip(regions, record.span_ids, strict=False):
         region["id"] = str(span_id)
-    annotated = annotated or any(not isinstance(span, Entity) for span in record.spans)
-    return {
-        "data": {**record.fields, "text": record.text},
-        "annotations" if annotated else "predictions": [{"result": result}],
-    }
+    is_predicted = not annotated and all(isinstance(span, Entity) for span in record.spans)
+    key = "predictions" if is_predicted else "annotations"
+    return {"data": data, key: [{"result": regions}]}
 
 
-def _columns(record: Record, losses: Notes, place: str) -> str:
-    """A character and its BIO tag on each line. What that cannot hold is counted."""
+def _as_columns(record: Record, losses: Notes, place: str) -> str:
+    """Returns a line for each character, with its BIO tag. What that cannot hold is counted."""
     if not record.text:
         losses.add("empty texts, left out", place)
         return ""
     text = _UNSAFE_IN_COLUMNS.sub(" ", record.text)
     if text != record.text:
         losses.add("texts with line breaks or control characters, written as spaces", place)
+    tags = _bio_tags(record, losses, place)
+    lines = [f"{character}\t{tag}\n" for character, tag in zip(text, tags, strict=True)]
+    return "".join(lines) + "\n"
+
+
+def _bio_tags(record: Record, losses: Notes, place: str) -> list[str]:
     kept = without_overlaps(record.spans)
     for _ in range(len(record.spans) - len(kept)):
         losses.add("nested or overlapping spans, dropped", place)
-    tags = ["O"] * len(text)
-    for span in sorted(kept, key=lambda span: span.label != UNKNOWN):  # labels come last
-        label = re.sub(f"[{NOT_IN_TYPES}]", "_", span.label)
-        if label != span.label:
-            losses.add("types with spaces or separators, written with underscores", place)
-        first, rest = (label, label) if label == UNKNOWN else (f"B-{label}", f"I-{label}")
-        tags[span.start : span.end] = [first] + [rest] * (span.end - span.start - 1)
-    return "".join(f"{c}\t{tag}\n" for c, tag in zip(text, tags, strict=True)) + "\n"
+    tags = ["O"] * len(record.text)
+    for span in kept:  # these come first, since a labelled span may lie over one
+        if span.label == UNKNOWN:
+            tags[span.start : span.end] = [UNKNOWN] * (span.end - span.start)
+    for span in kept:
+        if span.label != UNKNOWN:
+            label = re.sub(f"[{NOT_IN_TYPES}]", "_", span.label)
+            if label != span.label:
+                losses.add("types with spaces or separators, written with underscores", place)
+            tags[span.start : span.end] = [f"I-{label}"] * (span.end - span.start)
+            tags[span.start] = f"B-{label}"
+    return tags
+
+
+def _with_ids(entities: list[JsonObject], record: Record) -> list[JsonObject]:
+    if not record.span_ids:
+        return entities
+    pairs = zip(record.span_ids, entities, strict=True)
+    return [{"id": span_id, **entity} for span_id, entity in pairs]
+
+
+def _confidence(span: Span) -> JsonObject:
+    """Returns the fields that only a predicted entity has."""
+    if not isinstance(span, Entity):
+        return {}
+    return {"score": span.score, "forced": True} if span.forced else {"score": span.score}

@@ -20,13 +20,15 @@ class Dictionary:
     def __init__(
         self, phrases: Mapping[str, str], force: bool = False, ignore_case: bool = False
     ) -> None:
-        self.force, self.ignore_case = force, ignore_case
+        self.force = force  # whether a match may break up a longer, sure entity
+        self.ignore_case = ignore_case
         self.labels = set(phrases.values())
-        self._json = json.dumps(dict(phrases), ensure_ascii=False)  # far smaller than a dict
+        self._json = json.dumps(dict(phrases), ensure_ascii=False)  # for pickling; it is compact
         self._automaton = ahocorasick.Automaton()
         values: dict[tuple[int, str], tuple[int, str]] = {}  # shared, to save memory
         for phrase, label in phrases.items():
-            key, value = self._key(phrase), (len(phrase), label)
+            key = self._key(phrase)
+            value = (len(phrase), label)
             if ignore_case and self._automaton.get(key, value) != value:
                 raise UserError(f"{phrase!r} has two types when case is ignored. Keep one.")
             self._automaton.add_word(key, values.setdefault(value, value))
@@ -36,11 +38,12 @@ class Dictionary:
         return _unpickled, (self._json, self.force, self.ignore_case)
 
     def matches(self, text: str) -> Iterator[Span]:
-        """Every match, overlapping or not."""
-        if not len(self._automaton):
+        """Yields every match, overlapping or not."""
+        if len(self._automaton) == 0:  # an empty one cannot be searched
             return
         for last, (length, label) in self._automaton.iter(self._key(text)):
-            start, end = last + 1 - length, last + 1
+            end = last + 1
+            start = end - length
             if not _is_inside_word(text, start) and not _is_inside_word(text, end):
                 yield Span(start, end, label)
 

@@ -5,26 +5,28 @@ from functools import cache
 
 LATIN_LETTERS = "A-Za-zÀ-ÖØ-öø-ɏＡ-Ｚａ-ｚ"
 DIGITS = "0-9０-９"
+# The code point of each full-width character, and that of its usual form.
 NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
 NARROW |= {ord("\u3000"): ord(" "), ord("￥"): ord("¥"), ord("￡"): ord("£")}
 LAST_CASED = 0x1E943  # no later character has a case
 
 _SET = r"\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*\]"
+# A part of a regular expression: a set, a character by its code, or one that may be escaped.
 _PART = re.compile(rf"(?P<set>{_SET})|\\u(?P<code>[0-9A-Fa-f]{{4}})|\\?.")
 
 
 def narrowed(text: str) -> str:
-    """``Ａ１（`` as ``A1(``."""
+    """Returns the text without full-width forms: ``Ａ１（`` becomes ``A1(``."""
     return text.translate(NARROW)
 
 
 def folded(text: str) -> str:
-    """Narrow and in lower case."""
+    """Returns the text narrowed, and in lower case."""
     return text.translate(_fold_table())
 
 
 def narrowed_expression(expression: str) -> str:
-    """A regular expression that finds in narrowed text what this one finds in either form."""
+    """Returns an expression that finds in narrowed text what this one finds in either form."""
     return _PART.sub(_narrowed_part, expression)
 
 
@@ -36,14 +38,15 @@ def _narrowed_part(part: re.Match[str]) -> str:
 
 
 def _narrowed_set(written: str) -> str:
-    """A set such as ``[０-９]`` also lists the narrow form of each character that it lists."""
+    """Makes a set such as ``[０-９]`` also list the narrow form of each of its characters."""
     import regex
 
     is_negated = written.startswith("[^")
     compiled = regex.compile(written)
 
     def is_listed(code_point: int) -> bool:
-        return bool(compiled.match(chr(code_point))) != is_negated
+        matches = compiled.match(chr(code_point)) is not None
+        return not matches if is_negated else matches
 
     lacking = ""
     for wide, narrow in NARROW.items():
@@ -51,7 +54,9 @@ def _narrowed_set(written: str) -> str:
             lacking += _literal(narrow)
     if not lacking:
         return written
-    return f"(?:(?![{lacking}]){written})" if is_negated else f"(?:{written}|[{lacking}])"
+    if is_negated:
+        return f"(?:(?![{lacking}]){written})"
+    return f"(?:{written}|[{lacking}])"
 
 
 def _literal(code_point: int) -> str:

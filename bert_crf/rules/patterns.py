@@ -6,6 +6,7 @@ from typing import Any
 from bert_crf.core.errors import UserError
 from bert_crf.core.spans import Span
 from bert_crf.corpus.formats.patterns import Pattern
+from bert_crf.corpus.parsing.cleaning import trimmed
 from bert_crf.corpus.parsing.messages import shown
 from bert_crf.rules.folding import DIGITS, LATIN_LETTERS, narrowed, narrowed_expression
 
@@ -22,7 +23,8 @@ class Patterns:
     def __init__(
         self, patterns: Sequence[Pattern], force: bool = False, ignore_case: bool = False
     ) -> None:
-        self.force, self.ignore_case = force, ignore_case
+        self.force = force  # whether a match may break up a longer, sure entity
+        self.ignore_case = ignore_case
         self.labels = {pattern.label for pattern in patterns}
         self._patterns = list(patterns)
         self._compiled = [_compiled(pattern, ignore_case) for pattern in patterns]
@@ -31,7 +33,7 @@ class Patterns:
         return Patterns, (self._patterns, self.force, self.ignore_case)
 
     def matches(self, text: str) -> Iterator[Span]:
-        """Each pattern's matches in turn, less any white space at their ends."""
+        """Yields each pattern's matches in turn, less any white space at their ends."""
         searched = narrowed(text) if self.ignore_case else text
         seconds = SECONDS + len(text) / CHARACTERS_A_SECOND
         for pattern, compiled in zip(self._patterns, self._compiled, strict=True):
@@ -44,20 +46,21 @@ class Patterns:
                     "inside a repeat, and bound long ones, as in .{1,20}"
                 ) from None
             for start, end in extents:
-                stretch = text[start:end].lstrip()
-                if stretch:
-                    first = end - len(stretch)
-                    yield Span(first, first + len(stretch.rstrip()), pattern.label)
+                span = trimmed(Span(start, end, pattern.label), text)
+                if span:
+                    yield span
 
 
 def _compiled(pattern: Pattern, ignore_case: bool) -> Any:
     import regex  # here, so that a command without patterns starts no later
 
-    expression, flags = pattern.expression, 0
+    expression = pattern.expression
+    flags = 0
     try:
         regex.compile(expression)  # alone first, so that an error's position is the user's
         if ignore_case:
-            expression, flags = narrowed_expression(expression), regex.IGNORECASE
+            expression = narrowed_expression(expression)
+            flags = regex.IGNORECASE
         return regex.compile(f"{EDGE}(?:{expression}){EDGE}", flags)
     except (regex.error, ValueError, RecursionError) as error:
         raise UserError(

@@ -1,6 +1,6 @@
 """Which matches of the rules hold, alone or among a model's entities."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 
 from bert_crf.core.chains import Chains
@@ -18,6 +18,8 @@ Matches = dict[Span, bool]
 
 @dataclass(frozen=True)
 class Rules:
+    """A dictionary, patterns, both or neither. The type ``O`` says that a match is no entity."""
+
     dictionary: Dictionary | None = None
     patterns: Patterns | None = None
 
@@ -26,40 +28,40 @@ class Rules:
 
     @property
     def types(self) -> set[str]:
-        return set().union(*(matcher.labels for matcher in self._matchers)) - {"O"}
+        types: set[str] = set()
+        for matcher in self._matchers:
+            types |= matcher.labels
+        return types - {"O"}
 
     def entities(self, text: str) -> list[Entity]:
-        """What the rules find with no model."""
+        """Returns what the rules find with no model. Of overlapping matches, the longest holds."""
         held = without_overlaps(self._matches(text))
         return [_entity(span, text) for span in held if span.label != "O"]
 
     def pins(self, text: str, found: Sequence[Sequence[Entity]], chains: Chains) -> Pins | None:
-        """What must hold in a text where a model's chains found these entities.
+        """Returns what must hold in a text where each of a model's chains found these entities.
 
         A match of a type that the model lacks is "no entity" to every chain, and is then added.
         """
         matches = self._matches(text)
         if not matches:
             return None
-        rivals = [span for span in matches if span.label not in chains.types]
-        if chains.is_nested:  # new types and O are a chain of their own
-            rivals = without_overlaps(rivals)
+        foreign = [span for span in matches if span.label not in chains.types]  # new types and O
+        if chains.is_nested:  # there, they compete only with each other, as a chain of their own
+            foreign = without_overlaps(foreign)
 
-        held = []
+        held_by_chain = []
         for labels, entities in zip(chains.first_types, found, strict=True):
-            candidates = rivals + [span for span in matches if span.label in labels]
-            sure_length = _sure_lengths(entities, len(text))
-            allowed = [s for s in candidates if matches[s] or _breaks_none(s, sure_length)]
-            held.append(without_overlaps(allowed))
+            candidates = foreign + [span for span in matches if span.label in labels]
+            held_by_chain.append(_holding(candidates, matches, entities, len(text)))
 
-        standing = rivals if chains.is_nested else held[0]
-        added = [s for s in standing if s.label != "O" and s.label not in chains.types]
-        by_chain = []
-        for spans in held:
-            by_chain.append(
-                [s if s.label in chains.types else replace(s, label="O") for s in spans]
-            )
-        return Pins(by_chain, [_entity(span, text) for span in added])
+        standing = foreign if chains.is_nested else held_by_chain[0]
+        added = []
+        for span in standing:
+            if span.label != "O" and span.label not in chains.types:
+                added.append(_entity(span, text))
+        pinned = [_in_known_types(held, chains.types) for held in held_by_chain]
+        return Pins(pinned, added)
 
     @property
     def _matchers(self) -> list[Dictionary | Patterns]:
@@ -67,7 +69,8 @@ class Rules:
 
     def _matches(self, text: str) -> Matches:
         """Of two matches of the same characters, an entry wins, and then the earlier pattern."""
-        matches, extents = {}, set()
+        matches = {}
+        extents = set()
         for matcher in self._matchers:
             for span in matcher.matches(text):
                 if (span.start, span.end) not in extents:
@@ -76,8 +79,23 @@ class Rules:
         return matches
 
 
+def _holding(
+    candidates: Sequence[Span], matches: Matches, entities: Sequence[Entity], characters: int
+) -> list[Span]:
+    """Returns the candidates that hold against a chain's entities, and against each other."""
+    sure_lengths = _sure_lengths(entities, characters)
+    allowed = []
+    for span in candidates:
+        longest_cut = max(sure_lengths[span.start], sure_lengths[span.end - 1])
+        breaks_longer_entity = longest_cut > span.end - span.start
+        is_forced = matches[span]
+        if is_forced or not breaks_longer_entity:
+            allowed.append(span)
+    return without_overlaps(allowed)
+
+
 def _sure_lengths(entities: Sequence[Entity], characters: int) -> list[int]:
-    """For each character, the length of the sure entity that covers it, or 0."""
+    """Returns, for each character, the length of the sure entity that covers it, or 0."""
     lengths = [0] * characters
     for entity in entities:
         if entity.score >= SURE:
@@ -86,8 +104,9 @@ def _sure_lengths(entities: Sequence[Entity], characters: int) -> list[int]:
     return lengths
 
 
-def _breaks_none(span: Span, sure_length: Sequence[int]) -> bool:
-    return max(sure_length[span.start], sure_length[span.end - 1]) <= span.end - span.start
+def _in_known_types(spans: Sequence[Span], types: Container[str]) -> list[Span]:
+    """Returns the spans, with ``O`` for any type that the model lacks."""
+    return [span if span.label in types else replace(span, label="O") for span in spans]
 
 
 def _entity(span: Span, text: str) -> Entity:

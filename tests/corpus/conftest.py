@@ -32,11 +32,18 @@ def marked(notes):
             text = f"{text[: s.start]}[{text[s.start : s.end]}|{s.label}]{text[s.end :]}"
         return text
 
-    return lambda source, **options: [
-        mark(example) for example in read_examples(source, ReadOptions(**options), notes)
-    ]
+    def marked(source, **options):
+        examples = read_examples(source, ReadOptions(**options), notes)
+        return [mark(example) for example in examples]
+
+    return marked
 
 
 @pytest.fixture
 def read(save, marked):
-    return lambda content, name="a.txt", **options: marked(save(content, name), **options)
+    """Save a file, and read it as ``marked`` does."""
+
+    def read(content, name="a.txt", **options):
+        return marked(save(content, name), **options)
+
+    return read

@@ -80,3 +80,9 @@ def test_what_passes_through_stays_valid_json(save):
     assert convert().stdout.startswith(
         '{"a": 1e999, "b": [-1e999, null], "text": "NaN \\" Infinity"'
     )
+
+
+def test_convert_keeps_a_field_called_text_that_is_not_the_text(save):
+    save(json.dumps({"text": "题目", "body": "去北京", "entities": []}))
+    result = CliRunner().invoke(app, ["convert", "a.txt", "--text-column", "body"])
+    assert json.loads(result.stdout) == {"text": "去北京", "text_2": "题目", "entities": []}

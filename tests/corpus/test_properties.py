@@ -46,6 +46,10 @@ VALUES = st.recursive(
 )
 
 
+def overlaps_any(span, others):
+    return any(span.start < other.end and other.start < span.end for other in others)
+
+
 @st.composite
 def records(draw, flat):
     text = draw(
@@ -54,12 +58,14 @@ def records(draw, flat):
     places = st.sampled_from([i for i, c in enumerate(text) if not c.isspace()] or [None])
     labels = st.sampled_from(["LOC", "地名", "a-B", UNKNOWN])
     drawn = draw(st.lists(st.tuples(places, places, labels), max_size=4))
-    spans = sorted(
-        {Span(min(a, b), max(a, b) + 1, label) for a, b, label in drawn if a is not None}
-    )
+    spans = set()
+    for one, other, label in drawn:
+        if one is not None:
+            spans.add(Span(min(one, other), max(one, other) + 1, label))
+    spans = sorted(spans)
     if flat:  # columns cannot tell two neighbouring unknown stretches from one
         known = without_overlaps(span for span in spans if span.label != UNKNOWN)
-        apart = [s for s in spans if all(s.end <= k.start or k.end <= s.start for k in known)]
+        apart = [span for span in spans if not overlaps_any(span, known)]
         spans = sorted(known + apart[:1])
     return Record(text, tuple(spans))
 

@@ -34,7 +34,8 @@ def test_an_entry_does_not_match_inside_a_latin_word(tiny_model):
 
 
 def test_a_file_reads_as_windows_saves_it(tiny_model, tmp_path):
-    (path := tmp_path / "names.tsv").write_bytes("\ufeff很好 \tPER\t\r\n\t\r\n\r\n".encode())
+    path = tmp_path / "names.tsv"
+    path.write_bytes("\ufeff很好 \tPER\t\r\n\t\r\n\r\n".encode())
     assert tagged(tiny_model, path, "很好") == [("很好", "PER", True)]
 
 
@@ -43,6 +44,7 @@ def test_a_file_reads_as_windows_saves_it(tiny_model, tmp_path):
     [("沪\t300", "expected a phrase"), ("杭州\tPER", "already")],
 )
 def test_a_bad_line_is_named(tiny_model, tmp_path, line, message):
-    (path := tmp_path / "names.tsv").write_text(f"杭州\tLOC\n{line}\n", "utf-8")
+    path = tmp_path / "names.tsv"
+    path.write_text(f"杭州\tLOC\n{line}\n", "utf-8")
     with pytest.raises(UserError, match=f"names.tsv:2: .*{message}"):
         tagged(tiny_model, path, "")

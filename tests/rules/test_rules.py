@@ -76,7 +76,8 @@ def test_a_dictionary_across_case_and_width(tmp_path):
         (3, "ＩＢＭ"),
         (7, "ibm"),
     ]
-    (path := tmp_path / "d.tsv").write_text("Apple\tORG\napple\tO\n")
+    path = tmp_path / "d.tsv"
+    path.write_text("Apple\tORG\napple\tO\n")
     with pytest.raises(UserError, match=r"d.tsv:2: .*d.tsv:1"):
         tagger.use_dictionary(path, ignore_case=True)
 
@@ -94,14 +95,16 @@ def test_the_longest_match_wins_then_a_phrase_then_the_earlier_pattern():
     [("(a\tX", "no regular"), ("a+ X", "expected"), ("a\t1", "expected"), ('"a,"\tX', "quotation")],
 )
 def test_a_bad_line_is_named(tmp_path, line, message):
-    (path := tmp_path / "p.tsv").write_text(f"a\tX\n{line}\n")
+    path = tmp_path / "p.tsv"
+    path.write_text(f"a\tX\n{line}\n")
     with pytest.raises(UserError, match=f"p.tsv:2: .*{message}"):
         Tagger().use_patterns(path)
 
 
 def test_a_slow_pattern_is_stopped_and_named(tmp_path, monkeypatch):
     monkeypatch.setattr("bert_crf.rules.patterns.SECONDS", 0.05)
-    (path := tmp_path / "p.tsv").write_text("a\tX\n(好|好好)+$\tX\n", "utf-8")
+    path = tmp_path / "p.tsv"
+    path.write_text("a\tX\n(好|好好)+$\tX\n", "utf-8")
     tagger = Tagger()
     tagger.use_patterns(path)
     with pytest.raises(UserError, match=r"p.tsv:2: .*stopped"):
@@ -129,7 +132,8 @@ def test_a_new_type_on_a_flat_model(tiny_model, monkeypatch, expression, force, 
 
 def test_rules_alone_never_import_torch(patterns, tmp_path):
     record = {"text": "打13800138000", "entities": [[1, 12, "PHONE"]]}
-    toy.save_corpus(gold := tmp_path / "gold.jsonl", [record])
+    gold = tmp_path / "gold.jsonl"
+    toy.save_corpus(gold, [record])
     (tmp_path / "torch.py").write_text("raise SystemExit('torch was imported')")
     environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])}
 
@@ -155,3 +159,9 @@ def test_serve_takes_rules_alone(patterns, monkeypatch):
 def test_a_tagger_needs_a_model_or_rules():
     with pytest.raises(UserError, match="no model"):
         Tagger().predict("杭州")
+
+
+@pytest.mark.parametrize("use", [Tagger.use_dictionary, Tagger.use_patterns])
+def test_a_mapping_from_types_to_lists_is_refused_in_words(use):
+    with pytest.raises(UserError, match=r"\['北京'\] cannot be a type"):
+        use(Tagger(), {"LOC": ["北京"]})

@@ -1,146 +1,146 @@
 """A dictionary file: a phrase and its type on each line, as a spreadsheet or jieba saves it."""
 
 import re
-from collections.abc import Collection, Iterator
-from typing import NamedTuple
+from collections.abc import Collection, Iterator, Sequence
 
-from bert_crf.corpus.parsing import names
-from bert_crf.corpus.parsing.cells import cells_of
-from bert_crf.corpus.parsing.input_file import InputFile, is_fence
+from bert_crf.corpus.formats.dictionary_lines import (
+    DELIMITERS,
+    SPACE,
+    find_header,
+    has_delimiter,
+    split_line,
+    unquoted,
+)
+from bert_crf.corpus.notes import COMMENTS
+from bert_crf.corpus.parsing.input_file import InputFile, Line, is_fence
 from bert_crf.corpus.parsing.messages import shown
 from bert_crf.corpus.parsing.parts_of_speech import is_part_of_speech, name_type
 from bert_crf.corpus.parsing.rule_types import RuleTypes
 
-DELIMITERS = "\t,;，|；：:"
 INVISIBLE = "\0\u200b\ufeff"  # a phrase that kept one of these would never match
-HEADER_WITHIN = 10  # lines
 
-_QUOTED = re.compile(r"\"(.*)\"|'(.*)'|“(.*)”")
-_JIEBA_LINE = re.compile(r"\s*(\S+)\s+\d+(?:\s+(\S+))?\s*")
+# A word, its frequency, and perhaps its part of speech.
+_JIEBA_LINE = re.compile(r"\s*(?P<word>\S+)\s+\d+(?:\s+(?P<tag>\S+))?\s*")
 
-
-class Header(NamedTuple):
-    line: int
-    delimiter: str
-    phrase_column: int
-    type_column: int
+Reading = tuple[str, str]  # a phrase and its type as written; either is empty if a line lacks it
 
 
 class DictionaryFile:
-    def __init__(self, source: InputFile, types: Collection[str]) -> None:
-        self.source = source
+    """Reads one file. ``types`` are the model's, and there are none without a model."""
+
+    def __init__(self, file: InputFile, types: Collection[str]) -> None:
+        self.file = file
         self.types = RuleTypes(types)
         self.has_model = bool(types)
-        self.header = _find_header(source, self.types.names)
-        self.is_spaced = not any(_has_delimiter(line) for _, line in source.head)
-        counted = [match for _, line in source.head if (match := _JIEBA_LINE.fullmatch(line))]
-        has_jieba_tags = any(is_part_of_speech(match[2] or "") for match in counted)
-        is_all_counted = len(counted) == len(source.head)
-        has_chinese = not all(match[1].isascii() for match in counted)
-        self.is_jieba = has_jieba_tags or (is_all_counted and has_chinese)
+        self.header = find_header(file, self.types.names)
+        self.has_only_spaces = not any(has_delimiter(line) for _, line in file.head)
+        self.is_jieba = _looks_like_jieba(file.head)
 
     def entries(self) -> Iterator[tuple[int, str, str]]:
-        """Each entry's line, phrase and type."""
-        for number, line in self.source.lines():
+        """Yields each entry's line, phrase and type."""
+        for number, line in self.file.lines():
             if self.header and number <= self.header.line:
                 continue
-            if not line.strip().strip(DELIMITERS + '"') or is_fence(line):
+            is_empty_row = not line.strip().strip(DELIMITERS + '"')
+            if is_empty_row or is_fence(line):
                 continue
-            phrase, tag = self._split(number, line.rstrip("\n"))
-            phrase, label = phrase.strip(INVISIBLE), self.types.known(tag)
+            phrase, written_type = self._read_line(number, line.rstrip("\n"))
+            phrase = phrase.strip(INVISIBLE)
+            label = self.types.known(written_type)
             if self.is_jieba and not self.has_model:
-                label = label or name_type(tag)
+                label = label or name_type(written_type)
+
             if phrase and label:
                 yield number, phrase, label
             elif line.startswith("#") and "\t" not in line:
-                self.source.note(number, "comment lines, skipped")
-            elif self.is_jieba and (not tag or is_part_of_speech(tag)):
-                self.source.note(number, "dictionary words of no type that the model has, skipped")
-            elif phrase and (new_type := self._new_type(line, phrase, tag)):
-                yield number, phrase, new_type
+                self.file.note(number, COMMENTS)
+            elif self.is_jieba and (not written_type or is_part_of_speech(written_type)):
+                self.file.note(number, "dictionary words of no type that the model has, skipped")
+            elif phrase and self._is_new_type(written_type, phrase, line):
+                yield number, phrase, written_type
             else:
                 problem = f"expected a phrase, a tab and a type: {shown(line.strip())}"
-                raise self.source.error(number, problem)
+                raise self.file.error(number, problem)
 
-    def _new_type(self, line: str, phrase: str, tag: str) -> str | None:
-        """None where the tag may be the end of a phrase that lacks its type, as in New York."""
-        if " " in tag and "\t" not in line:
-            return None
-        if not _has_delimiter(line) and not self.header:
-            looks_like_a_type = tag.isupper() or not (phrase + tag).isascii()
-            if not self.is_spaced or not looks_like_a_type:
-                return None
-        return self.types.known_or_new(tag)
+    def _is_new_type(self, written_type: str, phrase: str, line: str) -> bool:
+        """False where it may be the end of a phrase that lacks its type, as in New York."""
+        if SPACE in written_type and "\t" not in line:
+            return False
+        if not has_delimiter(line) and not self.header:
+            looks_like_a_type = written_type.isupper() or not (phrase + written_type).isascii()
+            if not self.has_only_spaces or not looks_like_a_type:
+                return False
+        return self.types.known_or_new(written_type) is not None
 
-    def _split(self, number: int, line: str) -> tuple[str, str]:
-        """The phrase and the type as written. Either is empty if the line lacks it."""
-        if self.header:
-            cells = _cells(line, self.header.delimiter)
-            columns = self.header.phrase_column, self.header.type_column
-            if self.header.delimiter != " " and max(columns) < len(cells):
-                return cells[columns[0]], cells[columns[1]]
-        if self.is_jieba and (match := _JIEBA_LINE.fullmatch(line)):
-            return _unquoted(match[1]), match[2] or ""
+    def _read_line(self, number: int, line: str) -> Reading:
+        """Reads by the header, or as jieba's, or else by the delimiter that gives a known type."""
+        if self.header and self.header.delimiter != SPACE:
+            cells = split_line(line, self.header.delimiter)
+            if max(self.header.phrase_column, self.header.type_column) < len(cells):
+                return cells[self.header.phrase_column], cells[self.header.type_column]
+        jieba_line = _JIEBA_LINE.fullmatch(line) if self.is_jieba else None
+        if jieba_line:
+            return unquoted(jieba_line["word"]), jieba_line["tag"] or ""
+
         readings = []
-        for delimiter in "\t" if "\t" in line.strip() else DELIMITERS + " ":
-            if delimiter in line or delimiter == " ":
-                phrase, tag = self._phrase_and_tag(number, line, delimiter)
-                if self.types.known(tag):
-                    return phrase, tag
-                readings.append((phrase, tag))
+        for delimiter in _delimiters_to_try(line):
+            if delimiter == SPACE:
+                phrase, written_type = self._read_spaced(number, line)
+            else:
+                phrase, written_type = self._read_delimited(line, delimiter)
+            if self.types.known(written_type):
+                return phrase, written_type
+            readings.append((phrase, written_type))
         return readings[0]
 
-    def _phrase_and_tag(self, number: int, line: str, delimiter: str) -> tuple[str, str]:
-        cells = [cell for cell in _cells(line, delimiter) if cell]
+    def _read_delimited(self, line: str, delimiter: str) -> Reading:
+        cells = [cell for cell in split_line(line, delimiter) if cell]
         if len(cells) < 2:
             return "".join(cells), ""
-        *words, tag = cells
-        if delimiter != " " and not self.types.known(tag):
-            if self.types.known(cells[1]):  # remarks follow
-                return cells[0], cells[1]
-            if len(cells) == 2 and self.types.known(cells[0]) not in (None, "O"):
-                return cells[1], cells[0]
-        has_number = len(words) > 1 and words[-1].isdecimal()
-        if delimiter == " " and has_number and (self.types.known(tag) or not _has_delimiter(line)):
-            raise self.source.error(
-                number,
-                f"{words[-1]} may be a frequency or part of the phrase. Put a tab before the type.",
-            )
-        if delimiter == " ":
-            return _unquoted(line.rsplit(maxsplit=1)[0].strip()), tag
-        if len(words) == 1 or (len(words) == 2 and has_number):
-            return words[0], tag
+        first, second, last = cells[0], cells[1], cells[-1]
+        if not self.types.known(last):
+            if self.types.known(second):  # remarks follow
+                return first, second
+            is_type_first = len(cells) == 2 and self.types.known(first) not in (None, "O")
+            if is_type_first:
+                return second, first
+        has_frequency = len(cells) == 3 and second.isdecimal()
+        if len(cells) == 2 or has_frequency:
+            return first, last
         return "", ""
 
-
-def _find_header(source: InputFile, known_types: Collection[str]) -> Header | None:
-    for number, line in source.head[:HEADER_WITHIN]:
-        for delimiter in DELIMITERS + " ":
-            cells = _cells(line, delimiter)
-            types = names.matching(cells, names.TYPE)
-            if not types or len(cells) < 2:
-                continue
-            phrases = names.matching(cells, names.PHRASE)
-            is_first_pair = len(cells) == 2 and number == source.head[0][0]
-            if not phrases and is_first_pair and types[0] not in known_types:
-                phrases = [cell for cell in cells if cell != types[0]]
-            if phrases:
-                return Header(number, delimiter, cells.index(phrases[0]), cells.index(types[0]))
-    return None
-
-
-def _has_delimiter(line: str) -> bool:
-    return not line.startswith("# ") and any(delimiter in line.strip() for delimiter in DELIMITERS)
+    def _read_spaced(self, number: int, line: str) -> Reading:
+        """The last word is the type, and all before it the phrase."""
+        words = [word for word in split_line(line, SPACE) if word]
+        if len(words) < 2:
+            return "".join(words), ""
+        before_type, written_type = words[-2:]
+        has_number = len(words) > 2 and before_type.isdecimal()
+        if has_number and (self.types.known(written_type) or not has_delimiter(line)):
+            raise self.file.error(
+                number,
+                f"{before_type} may be a frequency or part of the phrase. "
+                "Put a tab before the type.",
+            )
+        phrase, _ = line.rsplit(maxsplit=1)
+        return unquoted(phrase.strip()), written_type
 
 
-def _cells(line: str, delimiter: str) -> list[str]:
-    if delimiter == " ":
-        return [_unquoted(cell) for cell in line.split()]
-    if delimiter == "\t" or '"' not in line:  # beside tabs, a lone quotation mark is text
-        return [_unquoted(cell.strip()) for cell in line.split(delimiter)]
-    return [cell.strip() for cell in cells_of(line, delimiter)]
+def _delimiters_to_try(line: str) -> list[str]:
+    if "\t" in line.strip():  # then every other one is part of a cell
+        return ["\t"]
+    return [delimiter for delimiter in DELIMITERS if delimiter in line] + [SPACE]
 
 
-def _unquoted(cell: str) -> str:
-    match = _QUOTED.fullmatch(cell)
-    return match[match.lastindex or 0].replace('""', '"').strip() if match else cell
+def _looks_like_jieba(head: Sequence[Line]) -> bool:
+    """Whether a line has a frequency and a part of speech, or all have one beside Chinese words."""
+    words_with_frequency = []
+    for _, line in head:
+        jieba_line = _JIEBA_LINE.fullmatch(line)
+        if jieba_line is None:
+            continue
+        if is_part_of_speech(jieba_line["tag"] or ""):
+            return True
+        words_with_frequency.append(jieba_line["word"])
+    has_chinese = not "".join(words_with_frequency).isascii()
+    return len(words_with_frequency) == len(head) and has_chinese

@@ -18,7 +18,7 @@ _FILE_NAME = re.compile(r".*\.([A-Za-z]+|conll\w+)")
 
 
 def is_hub_id(name: str) -> bool:
-    """``owner/name`` or ``owner/name:subset``, unless it is more likely a mistyped path."""
+    """Whether this is ``owner/name`` or ``owner/name:subset``, and not a mistyped path."""
     match = _HUB_ID.fullmatch(name)
     return bool(match and not Path(match["owner"]).exists() and not _FILE_NAME.fullmatch(name))
 
@@ -31,17 +31,22 @@ def _is_saved(path: Path) -> bool:
     return any((path / marker).exists() for marker in SAVED_MARKERS)
 
 
-def load_dataset(source: InputFile) -> Any:
+def load_records(file: InputFile) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Loads the dataset that the path names, and returns its records."""
+    return dataset_records(_load(file), file)
+
+
+def _load(file: InputFile) -> Any:
     import datasets
 
-    path = source.path
+    path = file.path
     try:
         if _is_saved(path):
-            return datasets.load_from_disk(source.name)
+            return datasets.load_from_disk(file.name)
         if path.is_file():
-            return datasets.Dataset.from_parquet(glob.escape(source.name))
+            return datasets.Dataset.from_parquet(glob.escape(file.name))
         if path.is_dir():
-            return datasets.load_dataset(source.name)
+            return datasets.load_dataset(file.name)
         return _from_hub(*path.as_posix().split(":"))
     except Exception as error:  # the library has no common base for its errors
         reason = str(error).strip().partition("\n")[0]
@@ -73,33 +78,40 @@ def _from_hub(name: str, *subset: str) -> Any:
         datasets.config.HF_HUB_OFFLINE = was_offline
 
 
-def dataset_records(dataset: Any, source: InputFile) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Rows numbered from 1, with ``ClassLabel`` numbers replaced by their names."""
+def dataset_records(dataset: Any, file: InputFile) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Yields the rows, numbered from 1, with ``ClassLabel`` numbers replaced by their names."""
     if isinstance(dataset, dict):
-        dataset = _chosen_split(dataset, source)
+        dataset = _chosen_split(dataset, file)
     features = dataset.features or {}
     label_columns = names.matching(features, names.LABELS)
     for number, row in enumerate(dataset, 1):
-        yield number, row | {key: _named(row[key], features[key]) for key in label_columns}
+        named = {key: _named(row[key], features[key]) for key in label_columns}
+        yield number, row | named
 
 
-def _chosen_split(splits: dict[str, Any], source: InputFile) -> Any:
-    wanted = source.options.split
+def _chosen_split(splits: dict[str, Any], file: InputFile) -> Any:
+    wanted = file.options.split
     if wanted is None and len(splits) == 1:
-        return next(iter(splits.values()))
-    for name in (wanted or "", SPLIT_ALIASES.get(wanted or "", "")):
-        if name in splits:
-            return splits[name]
+        (only_split,) = splits.values()
+        return only_split
+    if wanted:
+        for name in (wanted, SPLIT_ALIASES.get(wanted, wanted)):
+            if name in splits:
+                return splits[name]
     problem = f"has no split {wanted!r}" if wanted else "has several splits"
-    raise UserError(f"{source.name}: {problem}. Set --split (split) to one of {list(splits)}.")
+    raise UserError(f"{file.name}: {problem}. Set --split (split) to one of {list(splits)}.")
 
 
 def _named(value: Any, feature: Any) -> Any:
+    """Returns the value with names for its ``ClassLabel`` numbers, or None if they are withheld."""
     if isinstance(value, list):
-        items = [_named(item, getattr(feature, "feature", None)) for item in value]
-        return None if items and all(item is None for item in items) else items
+        part_feature = getattr(feature, "feature", None)
+        parts = [_named(part, part_feature) for part in value]
+        are_all_withheld = parts and all(part is None for part in parts)
+        return None if are_all_withheld else parts
     if isinstance(value, dict) and isinstance(feature, dict):
-        return {key: _named(item, feature.get(key)) for key, item in value.items()}
+        return {key: _named(part, feature.get(key)) for key, part in value.items()}
     if isinstance(value, int) and hasattr(feature, "names"):
-        return feature.names[value] if 0 <= value < len(feature.names) else None  # -1: withheld
+        is_withheld = not 0 <= value < len(feature.names)  # a test split may have -1 throughout
+        return None if is_withheld else feature.names[value]
     return value

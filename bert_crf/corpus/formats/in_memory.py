@@ -10,7 +10,7 @@ from typing import Any
 
 from bert_crf.core.errors import UserError
 from bert_crf.core.spans import Span
-from bert_crf.corpus.parsing.messages import shown
+from bert_crf.corpus.parsing.messages import listed, shown
 
 
 class Records:
@@ -18,13 +18,15 @@ class Records:
 
     def __init__(self, given: Any) -> None:
         self.rows: list[dict[str, Any]] = []
-        for number, row in enumerate(given.to_dict("records") if is_pandas(given) else given, 1):
+        rows = given.to_dict("records") if is_pandas(given) else given
+        for number, row in enumerate(rows, 1):
             if not isinstance(row, Mapping):
                 raise UserError(
                     f'records:{number}: expected a dict with "text" and "entities": {shown(row)}'
                 )
             record = {str(key): _plain(value) for key, value in row.items()}
-            if any(value is not None for value in record.values()):  # or it is an empty row
+            is_empty = all(value is None for value in record.values())
+            if not is_empty:
                 self.rows.append(record)
 
     def __repr__(self) -> str:
@@ -40,7 +42,7 @@ def is_dataset(value: object) -> bool:
 
 
 def texts_of(given: Any, text_column: str | None) -> Iterator[str]:
-    """The strings themselves, or those of a table's column or of each dict's field, lazily."""
+    """Yields the strings themselves, or those of a table's column or of each dict's field."""
     is_table = is_dataset(given) or hasattr(type(given), "columns") or isinstance(given, Mapping)
     if is_table:  # looping over it would give the names of its columns
         return map(_cell_text, _column(given, text_column))
@@ -52,6 +54,7 @@ def texts_of(given: Any, text_column: str | None) -> Iterator[str]:
 
 
 def checked_text(text: object) -> str:
+    """Returns the text, or raises if it is no string."""
     if not isinstance(text, str):
         advice = " Name its field of text with text_column=." if isinstance(text, Mapping) else ""
         raise UserError(f"a text must be a str, not {type(text).__name__}: {text!r:.40}{advice}")
@@ -61,11 +64,14 @@ def checked_text(text: object) -> str:
 def _column(table: Any, name: str | None) -> Iterable[Any]:
     if isinstance(table, Mapping):
         columns = list(table)
-    else:  # a streamed dataset may not know its columns
-        columns = list((table.column_names or [name]) if is_dataset(table) else table.columns)
+    elif is_dataset(table):
+        columns = list(table.column_names or [name])  # a streamed one may not know its columns
+    else:
+        columns = list(table.columns)
     if name is None or columns.count(name) != 1:
-        listed = ", ".join(map(shown, columns))
-        raise UserError(f"Pass one column of this table, or name one with text_column=: {listed}.")
+        raise UserError(
+            f"Pass one column of this table, or name one with text_column=: {listed(columns)}."
+        )
     column = table[name]
     return [column] if isinstance(column, str) else column
 
@@ -86,18 +92,18 @@ def _cell_text(cell: object) -> str:
 
 
 def _is_missing(value: object) -> bool:
-    is_nan = isinstance(value, Real) and value != value
+    is_nan = isinstance(value, Real) and value != value  # only NaN differs from itself
     return value is None or is_nan or type(value).__name__ in ("NAType", "NaTType")
 
 
 def _plain(value: Any) -> Any:
-    """The value as JSON would hold it."""
+    """Returns the value as JSON would hold it."""
     if hasattr(value, "tolist"):  # NumPy's arrays and numbers
         value = value.tolist()
     if isinstance(value, Span):
         value = asdict(value)
     if isinstance(value, Mapping):
-        return {key: _plain(item) for key, item in value.items()}
+        return {key: _plain(part) for key, part in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return [_plain(part) for part in value]
     return None if _is_missing(value) else value

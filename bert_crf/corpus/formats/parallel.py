@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import zip_longest
 from pathlib import Path
+from typing import NamedTuple
 
 from bert_crf.core.spans import Example
 from bert_crf.corpus.parsing.input_file import InputFile
@@ -22,25 +23,32 @@ NAME_PAIRS = (
 )
 
 
-def find_pair(path: Path) -> tuple[Path, Path] | None:
-    """The text file and the tag file, given either of them."""
-    for text, tags in NAME_PAIRS:
-        if text in path.name or tags in path.name:
-            pair = path.name.replace(tags, text), path.name.replace(text, tags)
-            if all(path.with_name(name).is_file() for name in pair):
-                return path.with_name(pair[0]), path.with_name(pair[1])
+class Pair(NamedTuple):
+    texts: Path
+    tags: Path
+
+
+def find_pair(path: Path) -> Pair | None:
+    """Returns the text file and the tag file, given either of them."""
+    for text_part, tag_part in NAME_PAIRS:
+        if text_part in path.name or tag_part in path.name:
+            texts = path.with_name(path.name.replace(tag_part, text_part))
+            tags = path.with_name(path.name.replace(text_part, tag_part))
+            if texts.is_file() and tags.is_file():
+                return Pair(texts, tags)
     return None
 
 
-def read_parallel(source: InputFile) -> Iterator[Example]:
-    pair = find_pair(source.path)
+def read_parallel(file: InputFile) -> Iterator[Example]:
+    pair = find_pair(file.path)
     if pair is None:
-        raise source.error(1, "found no matching file. Name the two sentences.txt and tags.txt.")
-    texts, tag_lines = map(source.at, pair)
-    both = zip_longest(texts.lines(), tag_lines.lines(), fillvalue=(0, ""))
-    for number, ((_, text), (_, tag_line)) in enumerate(both, 1):
-        if (tags := split_tags(tag_line)) or text.strip():
-            tokens = split_text(text.rstrip("\n"), len(tags))
-            example = tagged_example(tokens, tags, tag_lines, [number])
-            yield Example(example.text, example.spans, texts.name, number)
-    refuse_begins_only(tag_lines)
+        raise file.error(1, "found no matching file. Name the two sentences.txt and tags.txt.")
+    text_file, tag_file = file.at(pair.texts), file.at(pair.tags)
+    texts = (line.rstrip("\n") for _, line in text_file.lines())
+    tag_lines = (line for _, line in tag_file.lines())
+    for number, (text, tag_line) in enumerate(zip_longest(texts, tag_lines, fillvalue=""), 1):
+        tags = split_tags(tag_line)
+        if tags or text.strip():
+            example = tagged_example(split_text(text, len(tags)), tags, tag_file, [number])
+            yield Example(example.text, example.spans, text_file.name, number)
+    refuse_begins_only(tag_file)

@@ -4,14 +4,14 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from bert_crf.corpus.notes import Notes
+from bert_crf.corpus.notes import COMMENTS, Notes
 from bert_crf.corpus.options import ReadOptions
 from bert_crf.corpus.parsing import names
-from bert_crf.corpus.parsing.input_file import InputFile, is_fence
+from bert_crf.corpus.parsing.input_file import InputFile, is_blank
 from bert_crf.corpus.parsing.messages import shown
 from bert_crf.corpus.parsing.rule_types import RuleTypes
 
-LAYOUT = "a regular expression, a tab and a type"
+EXPECTED = "a regular expression, a tab and a type"
 
 
 class Pattern(NamedTuple):
@@ -23,37 +23,38 @@ class Pattern(NamedTuple):
 def read_patterns(
     paths: Sequence[Path], types: Collection[str], encoding: str = "utf-8"
 ) -> list[Pattern]:
-    """The files' patterns, in order."""
-    notes, patterns = Notes(), []
+    """Returns the files' patterns, in order. ``types`` are the model's."""
+    notes = Notes()
+    patterns = []
     for path in paths:
-        source = InputFile(path, ReadOptions(encoding=encoding), notes)
-        own = list(_patterns(source, RuleTypes(types)))
-        if not own:
-            raise source.error(1, f"found no pattern. Write {LAYOUT} on each line.")
-        patterns += own
+        file = InputFile(path, ReadOptions(encoding=encoding), notes)
+        found = list(_patterns(file, RuleTypes(types)))
+        if not found:
+            raise file.error(1, f"found no pattern. Write {EXPECTED} on each line.")
+        patterns += found
     notes.log()
     return patterns
 
 
-def _patterns(source: InputFile, types: RuleTypes) -> Iterator[Pattern]:
-    for number, line in source.lines():
-        if not line.strip() or is_fence(line):
+def _patterns(file: InputFile, types: RuleTypes) -> Iterator[Pattern]:
+    for number, line in file.lines():
+        if is_blank(line):
             continue
         cells = [cell.strip(" \r\n") for cell in line.split("\t") if cell.strip()]
         if len(cells) == 1 and line.startswith("#"):
-            source.note(number, "comment lines, skipped")
+            file.note(number, COMMENTS)
             continue
         label = types.known_or_new(cells[-1].strip())
         if len(cells) != 2 or not label:
-            raise source.error(number, f"expected {LAYOUT}: {shown(line.strip())}")
+            raise file.error(number, f"expected {EXPECTED}: {shown(line.strip())}")
         expression = cells[0]
         is_header = expression.replace(" ", "").isalpha() and names.matching([label], names.TYPE)
-        if is_header and number == source.head[0][0]:
+        if is_header and number == file.first_line_number:
             continue
         if expression.startswith('"') and expression.endswith('"'):
-            raise source.error(
+            raise file.error(
                 number,
                 "a spreadsheet may have added these quotation marks. Remove them or, if they "
                 'are part of the pattern, write the first as \\".',
             )
-        yield Pattern(expression, label, f"{source.name}:{number}")
+        yield Pattern(expression, label, file.place(number))

@@ -4,23 +4,25 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from bert_crf.core.spans import Example, Span
+from bert_crf.core.spans import Example
 from bert_crf.corpus.parsing.input_file import InputFile
 from bert_crf.corpus.parsing.messages import shown
 from bert_crf.corpus.parsing.parts_of_speech import is_part_of_speech, name_type
-from bert_crf.corpus.parsing.words import join_tokens
+from bert_crf.corpus.parsing.words import TokenSpan, join_with_spans
 
 COMMON_TAGS = {*"nvwupdacrmqfx", "vn", "uj", "ul", "wp", "NN", "VV", "PU"}
+TREEBANK_TAGS = ("NR", "NN", "VV", "PU")
 LTP_TYPES = {"nh": "PER", "ni": "ORG", "ns": "LOC"}  # there, nt is a time
 DOUBLE_SURNAMES = re.compile(
     "欧阳|司马|诸葛|上官|司徒|皇甫|东方|令狐|慕容|夏侯|公孙|尉迟|宇文|端木"
 )
 
 _LINE_ID = re.compile(r"^\s*\d{6,}(-\d+){2,}/m\b")
-_ITEM = re.compile(r"(?P<opens>\[)?(?P<word>.+?)/(?P<tag>\w+)(\]/?(?P<compound>\w+))?")
+# A word and its tag. It may open or close a bracketed name, as in "[苏州/ns 大学/n]nt".
+_CHUNK = re.compile(r"(?P<opens>\[)?(?P<word>.+?)/(?P<tag>\w+)(\]/?(?P<bracket_tag>\w+))?")
 _LTP_TAG = re.compile(r"/(nh|ni|wp)(?!\S)")
 
-Entity = tuple[int, int, str]  # a first word, a last word and a type
+Chunk = re.Match[str]
 
 
 def is_segmented(tags: Counter[str]) -> bool:
@@ -28,60 +30,76 @@ def is_segmented(tags: Counter[str]) -> bool:
     return sum(tags[tag] for tag in COMMON_TAGS) > tags["o"] + tags["O"]
 
 
-def read_segmented(source: InputFile) -> Iterator[Example]:
-    is_ltp = any(_LTP_TAG.search(line) for _, line in source.head)
-    has_entities = False
-    for number, line in source.lines():
-        items = []
-        for item in _LINE_ID.sub("", line).split():
-            match = _ITEM.fullmatch(item)
-            if match is None:
-                raise source.error(number, f"{shown(item)} needs a text and a tag, as in 北京/ns.")
-            if match["tag"] in ("NR", "NN", "VV", "PU"):
-                raise source.error(number, "the Treebank's parts of speech give names no types.")
-            items.append(match)
-        if not items:
-            continue
-        words = [item["word"] for item in items]
-        text, starts = join_tokens(words)
+def read_segmented(file: InputFile) -> Iterator[Example]:
+    is_ltp = any(_LTP_TAG.search(line) for _, line in file.head)
+    has_names = False
+    for number, line in file.lines():
         try:
-            entities = _entities(items, is_ltp)
+            chunks = _chunks(line)
+            token_spans = _names(chunks, is_ltp)
         except ValueError as error:
-            raise source.error(number, str(error)) from None
-        spans = [Span(starts[i], starts[j] + len(words[j]), label) for i, j, label in entities]
-        has_entities = has_entities or bool(spans)
-        yield Example(text, tuple(spans), source.name, number)
-    if not has_entities:
-        raise source.error(1, "found parts of speech, but no names. Tag those nr, ns or nt.")
-    source.note(1, "files with parts of speech, of which only the names are read")
+            raise file.error(number, str(error)) from None
+        if not chunks:
+            continue
+        text, spans = join_with_spans([chunk["word"] for chunk in chunks], token_spans)
+        has_names = has_names or bool(spans)
+        yield Example(text, spans, file.name, number)
+    if not has_names:
+        raise file.error(1, "found parts of speech, but no names. Tag those nr, ns or nt.")
+    file.note(1, "files with parts of speech, of which only the names are read")
 
 
-def _entities(items: Sequence[re.Match[str]], is_ltp: bool) -> list[Entity]:
+def not_a_chunk(written: str) -> str:
+    return f"{shown(written)} needs a text and a tag, as in 北京/ns."
+
+
+def _chunks(line: str) -> list[Chunk]:
+    chunks = []
+    for written in _LINE_ID.sub("", line).split():
+        chunk = _CHUNK.fullmatch(written)
+        if chunk is None:
+            raise ValueError(not_a_chunk(written))
+        if chunk["tag"] in TREEBANK_TAGS:
+            raise ValueError("the Treebank's parts of speech give names no types.")
+        chunks.append(chunk)
+    return chunks
+
+
+def _names(chunks: Sequence[Chunk], is_ltp: bool) -> list[TokenSpan]:
     """A bracketed name replaces those inside it, and a surname joins the given name after it."""
-    entities: list[Entity] = []
-    opened = None
-    for index, item in enumerate(items):
-        if item["opens"]:
-            if opened is not None:
-                raise ValueError(f"{shown(item[0])} opens a bracket inside another. Remove one.")
-            opened = index
-        label = _type(item["tag"], is_ltp)
-        follows_name = entities[-1:] == [(index - 1, index - 1, "PER")]
-        if follows_name and item["tag"].startswith("nr") and _is_one_name(items[index - 1], item):
-            entities[-1] = (index - 1, index, "PER")
+    spans: list[TokenSpan] = []
+    bracket_start = None
+    for index, chunk in enumerate(chunks):
+        if chunk["opens"]:
+            if bracket_start is not None:
+                raise ValueError(f"{shown(chunk[0])} opens a bracket inside another. Remove one.")
+            bracket_start = index
+
+        label = _type(chunk["tag"], is_ltp)
+        previous = index - 1
+        follows_one_word_name = spans and spans[-1] == (previous, previous, "PER")
+        if follows_one_word_name and _are_one_name(chunks[previous], chunk):
+            spans[-1] = (previous, index, "PER")
         elif label:
-            entities.append((index, index, label))
-        if item["compound"]:
-            if opened is None:
-                raise ValueError(f"{shown(item[0])} closes a bracket that nothing opened.")
-            if label := _type(item["compound"], is_ltp):
-                while entities and entities[-1][0] >= opened:
-                    entities.pop()
-                entities.append((opened, index, label))
-            opened = None
-    if opened is not None:
-        raise ValueError(f"the bracket at {shown(items[opened][0])} is never closed.")
-    return entities
+            spans.append((index, index, label))
+
+        if chunk["bracket_tag"]:
+            if bracket_start is None:
+                raise ValueError(f"{shown(chunk[0])} closes a bracket that nothing opened.")
+            bracket_label = _type(chunk["bracket_tag"], is_ltp)
+            if bracket_label:
+                _drop_from(bracket_start, spans)
+                spans.append((bracket_start, index, bracket_label))
+            bracket_start = None
+    if bracket_start is not None:
+        raise ValueError(f"the bracket at {shown(chunks[bracket_start][0])} is never closed.")
+    return spans
+
+
+def _drop_from(first_word: int, spans: list[TokenSpan]) -> None:
+    """Removes the spans that start at this word or after it."""
+    while spans and spans[-1][0] >= first_word:
+        spans.pop()
 
 
 def _type(tag: str, is_ltp: bool) -> str | None:
@@ -91,6 +109,7 @@ def _type(tag: str, is_ltp: bool) -> str | None:
     return LTP_TYPES.get(tag) if is_ltp else name_type(tag)
 
 
-def _is_one_name(first: re.Match[str], second: re.Match[str]) -> bool:
-    is_surname = len(first["word"]) == 1 or DOUBLE_SURNAMES.fullmatch(first["word"])
-    return bool(is_surname) and len(second["word"]) <= 2
+def _are_one_name(first: Chunk, second: Chunk) -> bool:
+    is_surname = len(first["word"]) == 1 or DOUBLE_SURNAMES.fullmatch(first["word"]) is not None
+    is_given_name = second["tag"].startswith("nr") and len(second["word"]) <= 2
+    return is_surname and is_given_name

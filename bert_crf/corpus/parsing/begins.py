@@ -1,45 +1,54 @@
-"""Noticing a file that has ``B-`` on every character of a name, and never ``I-``."""
+"""Notices a file that has ``B-`` on every character of a name, and never ``I-``.
+
+Such a file reads as runs of neighbouring entities, of one token each and all of one type.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from bert_crf.corpus.parsing.words import TokenSpan
+
 FEWEST_RUNS = 2  # one alone may be 京津冀: three places of one character
 
 
 @dataclass
-class Begins:
-    continued: set[str] = field(default_factory=set)  # types with any tag other than B
-    entities: Counter[str] = field(default_factory=Counter)
-    runs: Counter[str] = field(default_factory=Counter)  # of neighbours of one type
-    in_runs: Counter[str] = field(default_factory=Counter)  # the entities in those
-    first_lines: dict[str, int] = field(default_factory=dict)  # of each type's runs
+class BeginTally:
+    """Counts a file's entities and their runs, by type."""
 
-    def add(self, entities: Sequence[tuple[int, int, str]], line: int) -> None:
-        """Count one sentence's entities: each a first token, a last token and a type."""
-        previous, length = None, 0
-        for first, last, label in entities:
+    cleared: set[str] = field(default_factory=set)  # types with an entity of several tokens
+    entities: Counter[str] = field(default_factory=Counter)
+    runs: Counter[str] = field(default_factory=Counter)
+    entities_in_runs: Counter[str] = field(default_factory=Counter)
+    first_run_lines: dict[str, int] = field(default_factory=dict)
+
+    def add(self, spans: Sequence[TokenSpan], line: int) -> None:
+        """Counts one sentence's entities."""
+        previous = None
+        run_length = 0
+        for first, last, label in spans:
             if first < last:
-                self.continued.add(label)
-            if label in self.continued:
+                self.cleared.add(label)
+            if label in self.cleared:
                 continue
             self.entities[label] += 1
-            length = length + 1 if previous == (first - 1, label) else 1
+            follows_its_like = previous == (first - 1, label)
+            run_length = run_length + 1 if follows_its_like else 1
             previous = first, label
-            if length == 2:
+            if run_length == 2:
                 self.runs[label] += 1
-                self.in_runs[label] += 1
-                self.first_lines.setdefault(label, line)
-            if length >= 2:
-                self.in_runs[label] += 1
+                self.entities_in_runs[label] += 2
+                self.first_run_lines.setdefault(label, line)
+            elif run_length > 2:
+                self.entities_in_runs[label] += 1
 
     def first_suspect(self) -> tuple[int, str] | None:
-        """A line and a type, if types that never span two tokens mostly stand in runs."""
-        suspects = [
-            label
-            for label in self.first_lines
-            if label not in self.continued and self.in_runs[label] * 2 > self.entities[label]
-        ]
+        """Returns a line and a type, if types that never span two tokens mostly stand in runs."""
+        suspects = []
+        for label in self.first_run_lines:
+            is_mostly_in_runs = self.entities_in_runs[label] > self.entities[label] / 2
+            if is_mostly_in_runs and label not in self.cleared:
+                suspects.append(label)
         if sum(self.runs[label] for label in suspects) < FEWEST_RUNS:
             return None
-        return self.first_lines[suspects[0]], suspects[0]
+        return self.first_run_lines[suspects[0]], suspects[0]

@@ -8,7 +8,7 @@ from bert_crf.corpus.parsing.input_file import MAX_LINE_LENGTH
 
 
 def _private_csv_module() -> Any:
-    """The limit on a cell belongs to the module, so raising it in a copy changes no other code."""
+    """Returns a copy of the module, so that raising its limit on a cell changes no other code."""
     spec = importlib.util.find_spec("_csv")
     assert spec and spec.loader
     module = importlib.util.module_from_spec(spec)
@@ -22,7 +22,7 @@ CsvError: type[Exception] = _csv.Error
 
 
 def row_reader(lines: Iterable[str], delimiter: str, *, is_spaced: bool = False) -> Any:
-    """A ``csv.reader`` that raises ``CsvError`` at a misplaced quote.
+    """Returns a ``csv.reader`` that raises ``CsvError`` at a misplaced quote.
 
     In a spaced table, the spaces after a delimiter are no part of the cell.
     """
@@ -30,5 +30,5 @@ def row_reader(lines: Iterable[str], delimiter: str, *, is_spaced: bool = False)
 
 
 def cells_of(line: str, delimiter: str) -> list[str]:
-    """The cells of one line, however its quotes stand."""
+    """Returns the cells of one line, however its quotes stand."""
     return next(_csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])

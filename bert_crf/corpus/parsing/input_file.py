@@ -14,31 +14,38 @@ from bert_crf.core.errors import Option, UserError
 from bert_crf.corpus.notes import Notes
 from bert_crf.corpus.options import ReadOptions
 from bert_crf.corpus.parsing import workbooks
-from bert_crf.corpus.parsing.begins import Begins
-from bert_crf.corpus.parsing.ends import Ends
+from bert_crf.corpus.parsing.begins import BeginTally
+from bert_crf.corpus.parsing.ends import EndTally
 from bert_crf.store.guard import STANDARD_INPUT, note_read
 
 # Generous, because an annotation tool may export a whole project as one line.
 MAX_LINE_LENGTH = 100_000_000
 HEAD_LINES = 300
 HEAD_CHARACTERS = 200_000
+BLOCK_BYTES = 2**20
 
 _LINE_END = re.compile("\r\n?")
 _FENCE = re.compile(r"```[A-Za-z]*\s*")
 
-Line = tuple[int, str]
+Line = tuple[int, str]  # its number, from 1, and its content
 
 
 @dataclass
 class InputFile:
+    """A text file, a workbook or standard input, with the options that it is read by.
+
+    A dataset or a list of records has one too, only to name places in its errors and notes.
+    """
+
     path: Path
     options: ReadOptions
     notes: Notes
     is_standard_input: bool = False
-    has_end_tags: bool = False  # so far; from then on, an entity that lacks one is a repair
-    ends: Ends = field(default_factory=Ends)  # of the unquoted spans so far
-    begins: Begins = field(default_factory=Begins)  # of the tags so far
+    # What reading has shown so far:
     is_table: bool = False
+    has_end_tags: bool = False  # once it has, an entity that lacks one counts as repaired
+    begins: BeginTally = field(default_factory=BeginTally)
+    ends: EndTally = field(default_factory=EndTally)
 
     def __post_init__(self) -> None:
         note_read(STANDARD_INPUT if self.is_standard_input else self.path)
@@ -53,40 +60,103 @@ class InputFile:
 
     @cached_property
     def sheet(self) -> CalamineSheet:
-        with self._explaining_os_errors(), self.path.open("rb") as file:
-            return workbooks.load_sheet(file, self.name, self.options)
+        with self._explaining_os_errors(), self.path.open("rb") as binary:
+            return workbooks.load_sheet(binary, self.name, self.options)
 
     def at(self, path: Path) -> "InputFile":
-        """Another file, read in the same way."""
-        return replace(self, path=path, is_standard_input=False, begins=Begins())
+        """Returns another file, which shares this one's options and notes."""
+        return replace(self, path=path, is_standard_input=False, begins=BeginTally())
+
+    def place(self, line: int) -> str:
+        return f"{self.name}:{line}"
 
     def error(self, line: int, *message: str | Option) -> UserError:
-        return UserError(f"{self.name}:{line}: ", *message)
+        return UserError(f"{self.place(line)}: ", *message)
 
     def note(self, line: int, kind: str) -> None:
-        self.notes.add(kind, f"{self.name}:{line}")
+        self.notes.add(kind, self.place(line))
+
+    @cached_property
+    def head(self) -> list[Line]:
+        """The first lines that are not blank, from which the format is recognised."""
+        head = []
+        characters = 0
+        for number, line in self.lines():
+            if is_blank(line):
+                continue
+            head.append((number, line[:HEAD_CHARACTERS].rstrip("\n")))
+            characters += len(line)
+            if len(head) == HEAD_LINES or characters > HEAD_CHARACTERS:
+                break
+        return head
+
+    @property
+    def first_line_number(self) -> int:
+        """The number of the first line that is not blank. The file must have one."""
+        number, _ = self.head[0]
+        return number
+
+    def lines(self, *, keep_ends: bool = False) -> Iterable[Line]:
+        """Returns the lines from the start, as often as asked. A pipe is held in memory for that.
+
+        CR and CR LF become a line feed, unless ``keep_ends`` is set.
+        """
+        if self.path.is_file():
+            return self.stream("" if keep_ends else None)
+        if keep_ends:
+            return self._piped_lines
+        return ((number, _LINE_END.sub("\n", line)) for number, line in self._piped_lines)
+
+    def plain_lines(self) -> Iterator[Line]:
+        """Yields lines as they arrive, without their ends. As for ``wc``, a lone CR ends none."""
+        for number, line in self.stream("\n"):
+            is_from_old_mac = number == 1 and "\r" in line and not line.endswith("\n")
+            if is_from_old_mac:
+                yield from enumerate(line.removesuffix("\r").split("\r"), 1)
+            else:
+                yield number, line.rstrip("\r\n")
 
     def stream(self, newline: str | None = None) -> Iterator[Line]:
-        """Lines as they arrive. ``newline`` is ``open``'s: by default, each ends in a line feed.
+        """Yields lines as they arrive, so a pipe's only once. ``newline`` is as for ``open``.
 
         A workbook's lines are its rows, so every reader takes one, and names its rows in errors.
         """
         if self.is_workbook:
-            yield from enumerate(map(workbooks.as_line, workbooks.rows_of(self.sheet)), 1)
-            return
-        with self._explaining_os_errors():
-            yield from self._decoded_lines(newline)
+            for number, row in enumerate(workbooks.rows_of(self.sheet), 1):
+                yield number, workbooks.as_line(row)
+        else:
+            with self._explaining_os_errors():
+                yield from self._decoded_lines(newline)
+
+    def count_lines(self) -> int:
+        """Counts the lines roughly, without decoding them."""
+        if self.is_workbook:
+            last_row, _ = self.sheet.end or (0, 0)
+            return last_row + 1
+        count = 1
+        with self._explaining_os_errors(), self.path.open("rb") as binary:
+            for block in iter(partial(binary.read, BLOCK_BYTES), b""):
+                count += block.count(b"\n")
+        return count
+
+    @cached_property
+    def _piped_lines(self) -> list[Line]:
+        return list(self.stream(""))
 
     def _decoded_lines(self, newline: str | None) -> Iterator[Line]:
-        file = sys.stdin.fileno() if self.is_standard_input else self.path
-        encoding, number = self.options.encoding, 0
-        is_own = not self.is_standard_input
+        target = sys.stdin.fileno() if self.is_standard_input else self.path
+        may_close = not self.is_standard_input
+        encoding = self.options.encoding
+        number = 0
         try:
-            with open(file, encoding=encoding, newline=newline, closefd=is_own) as text:
-                for number, line in enumerate(iter(partial(text.readline, MAX_LINE_LENGTH), ""), 1):
+            with open(target, encoding=encoding, newline=newline, closefd=may_close) as text:
+                read_line = partial(text.readline, MAX_LINE_LENGTH)
+                for number, line in enumerate(iter(read_line, ""), 1):
                     if len(line) == MAX_LINE_LENGTH:
                         raise self.error(number, f"a line must be under {len(line):,} characters.")
-                    yield number, line.removeprefix("\ufeff") if number == 1 else line
+                    if number == 1:
+                        line = line.removeprefix("\ufeff")
+                    yield number, line
         except UnicodeError as error:
             if isinstance(error, UnicodeDecodeError):  # it concerns a block of several lines
                 number += error.object.count(b"\n", 0, error.start)
@@ -112,49 +182,12 @@ class InputFile:
         except OSError as error:
             raise UserError(f"{self.name}: {error.strerror}. Check the path.") from None
 
-    def count_lines(self) -> int:
-        """Roughly, and without decoding them."""
-        if self.is_workbook:
-            return (self.sheet.end or (0, 0))[0] + 1
-        count = 1
-        with self._explaining_os_errors(), self.path.open("rb") as file:
-            for block in iter(partial(file.read, 1 << 20), b""):
-                count += block.count(b"\n")
-        return count
-
-    def lines(self, *, keep_ends: bool = False) -> Iterable[Line]:
-        """The same lines from the start, as often as asked."""
-        if self.path.is_file():
-            return self.stream("" if keep_ends else None)
-        if keep_ends:
-            return self._piped_lines
-        return ((number, _LINE_END.sub("\n", line)) for number, line in self._piped_lines)
-
-    @cached_property
-    def _piped_lines(self) -> list[Line]:
-        return list(self.stream(""))
-
-    def plain_lines(self) -> Iterator[Line]:
-        """Lines as they arrive, without their ends. As for ``wc``, a lone CR ends none."""
-        for number, line in self.stream("\n"):
-            if number == 1 and "\r" in line and not line.endswith("\n"):  # an old Mac's file
-                yield from enumerate(line.removesuffix("\r").split("\r"), 1)
-            else:
-                yield number, line.rstrip("\r\n")
-
-    @cached_property
-    def head(self) -> list[Line]:
-        """The first lines that are not blank, from which the format is recognised."""
-        head, size = [], 0
-        for number, line in self.lines():
-            if line.strip() and not is_fence(line):
-                head.append((number, line[:HEAD_CHARACTERS].rstrip("\n")))
-                size += len(line)
-                if len(head) == HEAD_LINES or size > HEAD_CHARACTERS:
-                    break
-        return head
-
 
 def is_fence(line: str) -> bool:
     """Whether the line is Markdown's code fence, which text copied from a chat brings along."""
     return line.startswith("```") and _FENCE.fullmatch(line) is not None
+
+
+def is_blank(line: str) -> bool:
+    """Whether the line holds nothing to read: only white space, or a code fence."""
+    return not line.strip() or is_fence(line)

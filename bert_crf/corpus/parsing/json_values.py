@@ -1,104 +1,85 @@
-"""The records of a JSON or JSON lines file, each with the line that it starts on."""
+"""Decodes the values of a JSON or JSON lines file, each with the line that it starts on."""
 
 import json
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain
 from typing import Any
 
 from bert_crf.corpus.options import Format
-from bert_crf.corpus.parsing import names
-from bert_crf.corpus.parsing.input_file import InputFile, Line, is_fence
-from bert_crf.corpus.parsing.messages import shown
+from bert_crf.corpus.parsing.input_file import InputFile, Line, is_blank, is_fence
+from bert_crf.corpus.parsing.literals import object_from_pairs
 
 _OPENING = re.compile(r"""\s*(\{\s*(["'}]|$)|\[\s*([{\["\]]|$))""")
+# An array that starts with a string is itself one record: a text and its labels.
 _ARRAY_OF_RECORDS = re.compile(r'\s*\[(?!\s*")')
 _GAP = re.compile(r"[\s,\ufeff]*")
-_DECODER = json.JSONDecoder()
+_DECODER = json.JSONDecoder(object_pairs_hook=object_from_pairs)
 
 
 def looks_like_json(head: Sequence[Line]) -> bool:
-    return _OPENING.match(head[0][1]) is not None
+    _, first_line = head[0]
+    return _OPENING.match(first_line) is not None
 
 
-def json_records(source: InputFile) -> Iterator[tuple[int, dict[str, Any]]]:
-    for number, value in _values(source):
-        is_record = isinstance(value, dict) and source.options.text_column in value
-        for record in [value] if is_record else _unwrapped(value):
-            match record:
-                case dict():
-                    yield number, record
-                case [str(text), dict(labels)]:  # spaCy's training pairs
-                    yield number, {**labels, "text": text}
-                case _:
-                    raise source.error(
-                        number, f'expected a record such as {{"text": …}}, not {shown(record)}.'
-                    )
-
-
-def _unwrapped(value: Any) -> list[Any]:
-    """The records inside ``{"version": 1, "data": [...]}``, or else the value itself."""
-    match value:
-        case {"classes": list(), "annotations": list(pairs)}:  # spaCy's pairs, with their types
-            return [pair for pair in pairs if pair is not None]
-    if not isinstance(value, dict) or names.matching(value, names.LABELS + names.CHAT):
-        return [value]
-    if isinstance(names.value_of(value, names.TEXT), str | dict) or _is_record_of_tokens(value):
-        return [value]
-    groups = [inner for inner in value.values() if isinstance(inner, dict)]
-    lists = [item for group in (value, *groups) for item in group.values() if _is_objects(item)]
-    with_text = [items for items in lists if names.matching(items[0], names.TEXT)]
-    for found in (with_text, lists):
-        if len(found) == 1:
-            return found[0]
-    return [value]
-
-
-def _is_record_of_tokens(value: dict[str, Any]) -> bool:
-    tokens = names.value_of(value, names.TEXT)
-    return isinstance(tokens, list) and bool(tokens) and isinstance(tokens[0], str)
-
-
-def _is_objects(value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
-
-
-def _values(source: InputFile) -> Iterator[tuple[int, Any]]:
+def json_values(file: InputFile) -> Iterator[tuple[int, Any]]:
+    """Yields each value and its line. An array of records gives its items one by one."""
     # With the format given, nothing has read the head, so even a pipe can be followed live.
-    lines = source.stream() if source.options.format else iter(source.lines())
-    lines = ((number, "\n" if is_fence(line) else line) for number, line in lines)
-    number, first = next(((n, line) for n, line in lines if line.strip()), (1, ""))
-    is_document = _ARRAY_OF_RECORDS.match(first) or first.rstrip().endswith(("{", "[", ","))
-    if is_document and source.options.format != Format.JSONL:
-        yield from _parse(source, number, first + "".join(line for _, line in lines))
-    else:
-        for line_number, line in chain([(number, first)], lines):
-            yield from _parse(source, line_number, line.rstrip())
-
-
-def _parse(source: InputFile, number: int, text: str) -> Iterator[tuple[int, Any]]:
-    """Decode an array's items one by one, since only that tells the line of each."""
-    array = _ARRAY_OF_RECORDS.match(text)
-    position, counted = array.end() if array else 0, 0
-    while (position := _skip_gap(text, position)) < len(text):
-        number += text.count("\n", counted, position)
-        counted = position
-        if array and text[position] == "]":
-            array = _ARRAY_OF_RECORDS.match(text, position + 1)
-            position = array.end() if array else position + 1
+    lines = file.stream() if file.options.format else iter(file.lines())
+    may_be_document = file.options.format != Format.JSONL
+    for number, line in lines:
+        if is_blank(line):
             continue
-        try:
-            value, position = _DECODER.raw_decode(text, position)
-        except json.JSONDecodeError as error:
-            raise source.error(
-                number + text.count("\n", position, error.pos),
-                f"invalid JSON at column {error.colno}: {error.msg.removesuffix(' at')}.",
-            ) from None
-        except (RecursionError, ValueError):
-            raise source.error(number, "the JSON nests too deeply or has a huge number.") from None
-        yield number, value
-    if array:
-        raise source.error(number, "the JSON array is never closed. Is the file cut short?")
+        if may_be_document and _opens_document(line):
+            rest = ["\n" if is_fence(later) else later for _, later in lines]
+            yield from _values_in(line + "".join(rest), file, number)
+            return
+        may_be_document = False  # only the first line can open one
+        yield from _values_in(line.rstrip(), file, number)
+
+
+def _opens_document(line: str) -> bool:
+    """Whether the line starts JSON that may run over several lines."""
+    return bool(_ARRAY_OF_RECORDS.match(line)) or line.rstrip().endswith(("{", "[", ","))
+
+
+def _values_in(text: str, file: InputFile, line: int) -> Iterator[tuple[int, Any]]:
+    """Decodes an array's items one by one, since only that tells the line of each."""
+    position, is_in_array = _enter_array(text, 0)
+    lines_counted_to = 0
+    while True:
+        position = _skip_gap(text, position)
+        if position == len(text):
+            break
+        line += text.count("\n", lines_counted_to, position)
+        lines_counted_to = position
+        if is_in_array and text[position] == "]":  # another may follow, as in joined files
+            position, is_in_array = _enter_array(text, position + 1)
+        else:
+            value, position = _decode(text, position, file, line)
+            yield line, value
+    if is_in_array:
+        raise file.error(line, "the JSON array is never closed. Is the file cut short?")
+
+
+def _decode(text: str, position: int, file: InputFile, line: int) -> tuple[Any, int]:
+    """Returns the value that starts at this position and line, and the position after it."""
+    try:
+        return _DECODER.raw_decode(text, position)
+    except json.JSONDecodeError as error:
+        raise file.error(
+            line + text.count("\n", position, error.pos),
+            f"invalid JSON at column {error.colno}: {error.msg.removesuffix(' at')}.",
+        ) from None
+    except (RecursionError, ValueError):
+        raise file.error(line, "the JSON nests too deeply or has a huge number.") from None
+
+
+def _enter_array(text: str, position: int) -> tuple[int, bool]:
+    """Returns the position after the bracket of an array of records, and whether one opens here."""
+    opening = _ARRAY_OF_RECORDS.match(text, position)
+    if opening is None:
+        return position, False
+    return opening.end(), True
 
 
 def _skip_gap(text: str, position: int) -> int:

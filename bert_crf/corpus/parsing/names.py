@@ -56,45 +56,67 @@ TYPE = (
 )
 ENTITY = ("entity", "entity_text", "entity_name", "mention", "实体", "实体名称", "实体名")
 QUOTE = ("text", *ENTITY, "word", "name", "value", "名称", "文本")
+ENTITY_FIELDS = (*START, *END, *TYPE, *ENTITY)  # of a table with a row for each entity
 PHRASE = ("phrase", "term", "keyword", *QUOTE, "词", "词语", "词条", "短语", "术语", "关键词")
 # fmt: on
 
+HEADER_WITHIN = 10  # lines, which leaves room for titles above it
 
-@lru_cache(maxsize=4096)
-def _plain(name: str) -> str:
-    return re.sub(r"[\s_-]", "", name).lower()
-
-
-@lru_cache(maxsize=4096)
-def _matching(keys: tuple[str, ...], names: tuple[str, ...]) -> Sequence[str]:
-    ranks = _ranks(names)
-    found = [key for key in keys if _plain(str(key)) in ranks]
-    return sorted(found, key=lambda key: ranks[_plain(str(key))])
-
-
-@lru_cache(maxsize=256)
-def _ranks(names: tuple[str, ...]) -> dict[str, int]:
-    return {_plain(name): rank for rank, name in reversed(list(enumerate(names)))}
+Fields = Mapping[str, Any]  # a record, or an object inside one
+NumberedRecord = tuple[int, Fields]  # with its line
 
 
 def matching(keys: Iterable[str], names: tuple[str, ...]) -> Sequence[str]:
-    """The keys that bear one of the names, best first, whatever their case and spacing."""
+    """Returns the keys that bear one of the names, best first, whatever their case and spacing."""
     return _matching(tuple(keys), names)
 
 
-def value_of(record: Mapping[str, Any], names: tuple[str, ...]) -> Any:
+def indices(header: Sequence[str], names: tuple[str, ...]) -> list[int]:
+    """Returns the indices of the header's cells that bear one of the names, best first."""
+    return [header.index(cell) for cell in matching(header, names)]
+
+
+def value_of(record: Fields, names: tuple[str, ...]) -> Any:
+    """Returns the value of the best field that bears one of the names, or None."""
     keys = _matching(tuple(record), names)
     return record[keys[0]] if keys else None
 
 
+def of_text(text_column: str | None) -> tuple[str, ...]:
+    """Returns the names that the text may have: the one that the user chose, or else the usual."""
+    return (text_column,) if text_column else TEXT
+
+
+def is_header(cells: Sequence[str]) -> bool:
+    """Whether the cells name both a text and its labels."""
+    return bool(matching(cells, TEXT) and matching(cells, LABELS))
+
+
 def unused(name: str, taken: Container[object]) -> str:
-    """The name, or the first of ``name_2``, ``name_3`` and so on that is not taken."""
-    candidate, number = name, 1
+    """Returns the name, or the first of ``name_2``, ``name_3`` and so on that is not taken."""
+    candidate = name
+    number = 1
     while candidate in taken:
         number += 1
         candidate = f"{name}_{number}"
     return candidate
 
 
-def is_header(cells: Sequence[str]) -> bool:
-    return bool(matching(cells, TEXT) and matching(cells, LABELS))
+@lru_cache(maxsize=4096)  # the records of a file mostly have the same keys
+def _matching(keys: tuple[str, ...], names: tuple[str, ...]) -> Sequence[str]:
+    ranks = _ranks(names)
+    found = [key for key in keys if _plain(key) in ranks]
+    return sorted(found, key=lambda key: ranks[_plain(key)])
+
+
+@lru_cache(maxsize=256)
+def _ranks(names: tuple[str, ...]) -> dict[str, int]:
+    ranks: dict[str, int] = {}
+    for rank, name in enumerate(names):
+        ranks.setdefault(_plain(name), rank)
+    return ranks
+
+
+@lru_cache(maxsize=4096)
+def _plain(name: object) -> str:
+    return re.sub(r"[\s_-]", "", str(name)).lower()

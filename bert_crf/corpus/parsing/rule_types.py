@@ -1,4 +1,4 @@
-"""The type of a rule, as a person writes it."""
+"""Reads the type of a rule, as a person writes it."""
 
 import re
 import unicodedata
@@ -17,12 +17,19 @@ class RuleTypes:
         self._spellings = {name.casefold(): name for name in self.names}
         self._spellings |= {name: name for name in self.names}
 
-    def known(self, tag: str) -> str | None:
-        if tag in self._spellings:
-            return self._spellings[tag]
-        label = self._spellings.get(unicodedata.normalize("NFKC", tag).casefold())
-        return label or self._spellings.get((name_type(tag) or "").casefold())
+    def known(self, written: str) -> str | None:
+        """Returns the model's type or ``O`` that is meant, as LOC is by ``loc`` or ``ns``."""
+        if written in self._spellings:
+            return self._spellings[written]
+        plain = unicodedata.normalize("NFKC", written).casefold()
+        if plain in self._spellings:
+            return self._spellings[plain]
+        of_part_of_speech = name_type(written)
+        return self._spellings.get(of_part_of_speech.casefold()) if of_part_of_speech else None
 
-    def known_or_new(self, tag: str) -> str | None:
-        """None for what is no name, such as a number."""
-        return self.known(tag) or (tag if _NAME.fullmatch(tag) else None)
+    def known_or_new(self, written: str) -> str | None:
+        """Returns a known type, or else a new one; None for what is no name, such as a number."""
+        known = self.known(written)
+        if known:
+            return known
+        return written if _NAME.fullmatch(written) else None

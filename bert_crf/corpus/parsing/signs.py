@@ -1,4 +1,4 @@
-"""Signs of labels in a layout that no reader takes, so that it never passes for plain text."""
+"""Looks for signs of labels that no reader takes, so that they never pass for plain text."""
 
 import re
 from collections import Counter
@@ -8,8 +8,10 @@ from typing import Any
 from bert_crf.core.errors import Option
 from bert_crf.core.spans import Example
 from bert_crf.corpus.parsing import names
+from bert_crf.corpus.parsing.claims import BETWEEN_STRINGS
 from bert_crf.corpus.parsing.input_file import InputFile
-from bert_crf.corpus.parsing.messages import shown
+from bert_crf.corpus.parsing.messages import listed, shown
+from bert_crf.corpus.parsing.tags import SAMPLE_CHARACTERS
 
 _OFFSETS = r"\d{1,9}[\s,;]{1,9}\d{1,9}"
 _TYPE = "(?:{})".format("|".join(names.COMMON_TYPES))
@@ -23,18 +25,21 @@ _SIGNS = (
 )
 _SIGN = re.compile("|".join(_SIGNS))
 SIGNED_SHARE = 0.3  # of the lines or records
+EXCERPT_LEAD = 10  # characters before a sign, in a message
 LONGEST_ENTITY = 20  # for a field's value to be taken for one
 
 
-def refuse_unread_lines(source: InputFile) -> None:
-    """For a file that no format was recognised in."""
+def refuse_unread_lines(file: InputFile) -> None:
+    """Raises if a file of no known format seems to hold labels."""
     signs = []
-    for number, line in source.head:
-        if match := _SIGN.search(line):
-            signs.append((number, line[max(match.start() - 10, 0) :]))
-    if len(signs) > SIGNED_SHARE * len(source.head):
+    for number, line in file.head:
+        sign = _SIGN.search(line)
+        if sign:
+            excerpt_start = max(sign.start() - EXCERPT_LEAD, 0)
+            signs.append((number, line[excerpt_start:]))
+    if len(signs) > SIGNED_SHARE * len(file.head):
         number, excerpt = signs[0]
-        raise source.error(
+        raise file.error(
             number,
             f"{shown(excerpt)} looks like labels, in a layout that is not recognised. Head a "
             'table\'s columns "text" and "entities", write JSON lines, or name the format with ',
@@ -43,8 +48,8 @@ def refuse_unread_lines(source: InputFile) -> None:
         )
 
 
-def refuse_unread_fields(head: Sequence[Example], source: InputFile) -> None:
-    """For the first records of a file in which no field of labels was found."""
+def refuse_unread_fields(head: Sequence[Example], file: InputFile) -> None:
+    """Raises if the first records of a file with no known field of labels seem to hold some."""
     signed: Counter[str] = Counter()
     quoting: Counter[str] = Counter()
     for example in head:
@@ -54,28 +59,32 @@ def refuse_unread_fields(head: Sequence[Example], source: InputFile) -> None:
                 quoting[key] += _quotes_text(value, example.text)
     enough = SIGNED_SHARE * len(head)
     suspects = [key for key, count in signed.items() if count > enough]
+    # A field that quotes the text may be named for a type. One alone may be keywords.
     types = [key for key, count in quoting.items() if count > enough]
-    if len(types) > 1 or names.matching(types, names.COMMON_TYPES):  # one alone may be keywords
+    if len(types) > 1 or names.matching(types, names.COMMON_TYPES):
         suspects += types
     if suspects:
-        raise source.error(
+        raise file.error(
             head[0].line,
-            f"there seem to be labels in {', '.join(map(shown, suspects))}, in a shape that is not "
+            f"there seem to be labels in {listed(suspects)}, in a shape that is not "
             'recognised. Give one field called "entities", as in {"LOC": ["北京"], "PER": []}.',
         )
 
 
 def _has_sign(value: Any, text: str) -> bool:
-    is_numbers = isinstance(value, list) and all(type(item) is int for item in value)
+    is_numbers = isinstance(value, list) and all(type(part) is int for part in value)
     if is_numbers and len(value) == len(text) and 0 in value:  # tags, by their numbers
         return True
-    return _SIGN.search(str(value)[:2000]) is not None or value in names.COMMON_TYPES
+    return _SIGN.search(str(value)[:SAMPLE_CHARACTERS]) is not None or value in names.COMMON_TYPES
 
 
 def _quotes_text(value: Any, text: str) -> bool:
     """Whether the value is, or starts with, a short piece of the text."""
     first = value[0] if isinstance(value, list) else value
-    if not isinstance(first, str) or "".join(map(str, value)) == text:  # and not its tokens
+    if not isinstance(first, str):
         return False
-    word = re.split("[,，、;；|]", first)[0].strip(" []'\"")
+    is_whole_text = "".join(map(str, value)) == text  # or its tokens
+    if is_whole_text:
+        return False
+    word = BETWEEN_STRINGS.split(first)[0].strip(" []'\"")
     return 1 < len(word) <= LONGEST_ENTITY and not word.isdecimal() and word in text

@@ -28,7 +28,7 @@ def is_workbook(path: Path) -> bool:
 
 
 def load_sheet(file: BinaryIO, name: str, options: ReadOptions) -> CalamineSheet:
-    """The sheet that ``options.split`` names, or else the only one that could be meant."""
+    """Returns the sheet that ``options.split`` names, or else the only one that could be meant."""
     try:
         with CalamineWorkbook.from_filelike(file) as workbook:
             if options.split is None:
@@ -44,16 +44,16 @@ def load_sheet(file: BinaryIO, name: str, options: ReadOptions) -> CalamineSheet
 
 def _only_sheet(workbook: CalamineWorkbook, name: str, text_column: str | None) -> CalamineSheet:
     filled = []
-    for about in workbook.sheets_metadata:
-        if about.visible == SheetVisibleEnum.Visible:
-            sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=False)
+    for metadata in workbook.sheets_metadata:
+        if metadata.visible == SheetVisibleEnum.Visible:
+            sheet = workbook.get_sheet_by_name(metadata.name, load_merged_cells=False)
             if sheet.height:
                 filled.append(sheet)
     if not filled:
         raise UserError(f"{name}:1: the workbook is empty.")
     if len(filled) == 1:
         return filled[0]
-    wanted = (text_column,) if text_column else names.TEXT
+    wanted = names.of_text(text_column)
     with_texts = [sheet for sheet in filled if _has_column(sheet, wanted)]
     if not with_texts:
         with_texts = [sheet for sheet in filled if sheet.width > 1 or sheet.height > NOTE_ROWS]
@@ -78,7 +78,7 @@ def _ask_for_sheet(problem: str, sheets: list[str]) -> UserError:
 
 
 def rows_of(sheet: CalamineSheet) -> Iterator[list[Cell]]:
-    """Every row from the first, and every column from the first that has a value."""
+    """Yields every row from the first, and every column from the first that has a value."""
     for row in sheet.iter_rows(preserve_errors=True):
         yield [cell if type(cell) is str else _value(cell) for cell in row]
 
@@ -90,14 +90,16 @@ def _value(cell: Any) -> Cell:
 
 
 def as_text(cell: Cell) -> str:
-    """The cell as a CSV file holds it."""
+    """Returns the cell as a CSV file holds it."""
     return str(cell).upper() if isinstance(cell, bool) else str(cell)
 
 
 def as_line(row: list[Cell]) -> str:
-    """The row as a spreadsheet would save it with tabs. It may hold line breaks, in quotes."""
+    """Returns the row as a spreadsheet would save it with tabs, so line breaks are in quotes."""
     cells = []
     for cell in map(as_text, row):
         needs_quotes = cell.startswith('"') or "\t" in cell or "\n" in cell or "\r" in cell
-        cells.append('"{}"'.format(cell.replace('"', '""')) if needs_quotes else cell)
+        if needs_quotes:
+            cell = '"' + cell.replace('"', '""') + '"'
+        cells.append(cell)
     return "\t".join(cells) + "\n" if any(cells) else "\n"

@@ -15,10 +15,12 @@ QUOTED = "cells that a spreadsheet would run as formulas, written with ' before 
 TOO_LARGE = "cells or rows past Excel's limits, written whole"
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
+# Signs alone, or a signed number.
 _HARMLESS = re.compile(r"\s*[+-]+\s*|\s*[+-][\d.,]+([eE][+-]?\d+|%)?\s*")
 
 
 def write_csv(rows: Iterable[Row], stream: TextIO, delimiter: str) -> None:
+    """Writes the rows so that no cell runs as a formula, and logs which were changed for that."""
     writer = csv.writer(stream, delimiter=delimiter)
     notes = Notes()
     stream.write(BYTE_ORDER_MARK)

@@ -8,23 +8,24 @@ COLUMNS = 16_384
 CELL_UNITS = 32_767  # of UTF-16, in which an emoji counts as two
 
 
-def check_size(rows: int, columns: int, item: InputText) -> None:
+def check_size(rows: int, columns: int, input_text: InputText) -> None:
     if rows > ROWS or columns > COLUMNS:
         raise UserError(
-            f"{item.file}:{item.line}: a sheet holds only {ROWS:,} rows of {COLUMNS:,} columns. "
+            f"{input_text.place}: a sheet holds only {ROWS:,} rows of {COLUMNS:,} columns. "
             "Split the input, or write .csv or .jsonl."
         )
 
 
-def check_cell(cell: str, item: InputText) -> None:
+def check_cell(cell: str, input_text: InputText) -> None:
     if not fits_a_cell(cell):
         raise UserError(
-            f"{item.file}:{item.line}: a workbook's cell holds only {CELL_UNITS:,} characters. "
+            f"{input_text.place}: a workbook's cell holds only {CELL_UNITS:,} characters. "
             "Split the text, or write .jsonl or .csv."
         )
 
 
 def fits_a_cell(cell: str) -> bool:
-    if 2 * len(cell) <= CELL_UNITS:
+    if len(cell) <= CELL_UNITS // 2:  # even if it is all emoji
         return True
-    return len(cell.encode("utf-16-le", "surrogatepass")) <= 2 * CELL_UNITS
+    units = len(cell.encode("utf-16-le", "surrogatepass")) // 2
+    return units <= CELL_UNITS

@@ -2,8 +2,17 @@
 
 import re
 
-# From twelve digits on, a whole number is an id or a bar code. A sheet keeps fifteen in all.
-_NUMBER = re.compile(r"(?!.{17})(-?[1-9]\d{0,10}|0|-0(?=\.0*[1-9]))(\.\d+)?", re.ASCII)
+_NUMBER = re.compile(
+    r"""
+    (?!.{17})               # a sheet keeps fifteen digits in all
+    ( -?[1-9]\d{0,10}       # from twelve digits on, a whole number is an id or a bar code
+    | 0
+    | -0(?=\.0*[1-9])       # -0.0 would lose its sign
+    )
+    (\.\d+)?
+    """,
+    re.ASCII | re.VERBOSE,
+)
 
 
 class Digits(str):
@@ -11,10 +20,12 @@ class Digits(str):
 
     @classmethod
     def if_number(cls, cell: str) -> str:
+        """Returns the cell as ``Digits`` if it can be a number, and otherwise unchanged."""
         return cls(cell) if _NUMBER.fullmatch(cell) else cell
 
     @property
     def number_format(self) -> str:
+        """The format in which a sheet shows as many decimals as were written."""
         decimals = len(self.partition(".")[2])
         return f"0.{'0' * decimals}" if decimals else "General"
 

@@ -3,11 +3,11 @@
 import pickle
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from bert_crf.core.spans import Entity
 from bert_crf.corpus.inputs import Inputs
-from bert_crf.corpus.parsing.names import unused
+from bert_crf.corpus.parsing.names import Fields, unused
 from bert_crf.corpus.parsing.workbooks import Cell
 from bert_crf.corpus.results import limits
 from bert_crf.corpus.results.cells import as_cell, by_type
@@ -27,62 +27,69 @@ class ResultTable:
     """Texts pass through ``surveyed`` on their way to the model; its results go to ``rows``."""
 
     def __init__(self, inputs: Inputs, types: Sequence[str], *, is_workbook: bool) -> None:
-        self.inputs, self.types, self.is_workbook = inputs, types, is_workbook
+        self.inputs = inputs
+        self.types = types
+        self.is_workbook = is_workbook
         self.keys: dict[str, None] = {}  # of the input's columns, in order
         self.place_names: list[str] = []
         self.keys_of_codes: set[str] = set()  # columns in which 123 is text, since 007 is
         self.has_header = False
 
     def surveyed(self, chunks: Iterable[list[InputText]]) -> Iterator[list[InputText]]:
-        """The same chunks, once all have been seen. They wait in a file, so memory stays flat."""
+        """Yields the same chunks once all are seen. They wait in a file, so memory stays flat."""
         with tempfile.TemporaryFile() as waiting:
-            chunk_count = row_count = 0
+            chunk_count = 0
+            row_count = 0
             for chunk in chunks:
-                for item in chunk:
+                for input_text in chunk:
                     row_count += 1
-                    self._survey(item, row_count)
+                    self._survey(input_text, row_count)
                 pickle.dump(chunk, waiting)
                 chunk_count += 1
             waiting.seek(0)
             for _ in range(chunk_count):
                 yield pickle.load(waiting)
 
-    def _survey(self, item: InputText, row_count: int) -> None:
-        record = _record_of(item)
+    def _survey(self, input_text: InputText, row_count: int) -> None:
+        """Learns of the row's columns, and raises if a workbook has no room for it."""
+        record = _record_of(input_text)
         self.keys |= dict.fromkeys(record)
-        self.has_header = self.has_header or item.role is Role.HEADER
+        self.has_header = self.has_header or input_text.role is Role.HEADER
         if row_count == 1:
-            self.place_names = list(self.inputs.place_of(item))
+            self.place_names = list(self.inputs.place_of(input_text))
         if not self.is_workbook:
             return
         width = len(self.place_names) + len(self.keys) + len(self.types)
-        limits.check_size(row_count + (not self.has_header), width, item)
+        height = row_count if self.has_header else row_count + 1  # since one will be added
+        limits.check_size(height, width, input_text)
         for key, value in record.items():
             cell = value if type(value) is str else as_cell(value)
             if isinstance(cell, str):
-                limits.check_cell(cell, item)
-                if item.is_csv and (key == item.key or is_code(cell)):
+                limits.check_cell(cell, input_text)
+                if input_text.is_csv and (key == input_text.key or is_code(cell)):
                     self.keys_of_codes.add(key)
 
     def rows(self, results: Iterable[Result]) -> Iterator[Row]:
-        needs_header = True
-        for item, entities in results:
-            if needs_header and not self.has_header:
+        """Yields a row for each result, under the input's own header or a new one."""
+        is_first = True
+        for input_text, entities in results:
+            if is_first and not self.has_header:
                 yield self._header(list(self.keys))
-            needs_header = False
-            record = _record_of(item)
+            is_first = False
+            record = _record_of(input_text)
             cells = [as_cell(record.get(key)) for key in self.keys]
-            if item.role is Role.HEADER:
+            if input_text.role is Role.HEADER:
                 yield self._header(cells)
                 continue
-            if item.is_csv and self.is_workbook:
+            if input_text.is_csv and self.is_workbook:
                 self._mark_numbers(cells)
-            place = map(as_cell, self.inputs.place_of(item).values())
-            yield Row([*place, *cells, *self._type_cells(item, entities)], entities)
-        if needs_header:  # there was no text at all
+            place = map(as_cell, self.inputs.place_of(input_text).values())
+            yield Row([*place, *cells, *self._type_cells(input_text, entities)], entities)
+        if is_first:  # there was no text at all
             yield self._header(["text"])
 
     def _header(self, own: list[Cell]) -> Row:
+        """Returns the input's header with our columns around it, under names that it lacks."""
         taken = {*self.keys, *own}
         before = [unused(name, taken) for name in self.place_names]
         after = [unused(name, {*taken, *before}) for name in self.types]
@@ -93,13 +100,13 @@ class ResultTable:
             if key not in self.keys_of_codes:
                 cells[index] = Digits.if_number(str(cells[index]))
 
-    def _type_cells(self, item: InputText, entities: Sequence[Entity]) -> list[str]:
+    def _type_cells(self, input_text: InputText, entities: Sequence[Entity]) -> list[str]:
         cells = by_type(entities, self.types)
         if self.is_workbook:
             for cell in cells:
-                limits.check_cell(cell, item)
+                limits.check_cell(cell, input_text)
         return cells
 
 
-def _record_of(item: InputText) -> Any:
-    return {"text": item.text} if item.record is None else item.record
+def _record_of(input_text: InputText) -> Fields:
+    return {"text": input_text.text} if input_text.record is None else input_text.record

@@ -27,6 +27,7 @@ TIME_FORMATS = {
 
 
 def write_workbook(rows: Iterable[Row], path: Path) -> None:
+    """Writes the rows, and on a second sheet their entities."""
     with (
         output_path(path) as target,
         target.open("wb") as file,
@@ -60,18 +61,20 @@ class _Sheets:
 
     def fill(self, rows: Iterable[Row]) -> None:
         results = self.workbook.add_worksheet("results")
-        entities, entity_count = self._add_entity_sheet(), 0
+        entities = self._add_entity_sheet()
+        entity_row = 0
         for index, row in enumerate(rows):
             self._write_row(results, index, row.cells, self.bold if row.is_header else None)
             if row.is_header:
                 results.set_column(0, len(row.cells) - 1, COLUMN_WIDTH)
                 results.freeze_panes(index + 1, 0)
             for entity in row.entities:
-                if entity_count + 1 == limits.ROWS:  # only tagging could show this, so go on
-                    entities, entity_count = self._add_entity_sheet(), 0
-                entity_count += 1
+                entity_row += 1
+                if entity_row == limits.ROWS:  # only tagging could show this, so go on
+                    entities = self._add_entity_sheet()
+                    entity_row = 1
                 cells = (index + 1, entity.start, entity.end, entity.label, entity.text)
-                self._write_row(entities, entity_count, (*cells, entity.score))
+                self._write_row(entities, entity_row, (*cells, entity.score))
 
     def _add_entity_sheet(self) -> Any:
         number = len(self.workbook.worksheets())
@@ -81,7 +84,7 @@ class _Sheets:
         return sheet
 
     def _write_row(self, sheet: Any, row: int, cells: Sequence[Cell], style: Any = None) -> None:
-        """Each cell by its type, since the library's ``write`` would make formulas and links."""
+        """Writes each cell by its type. The library's ``write`` would make formulas and links."""
         for column, cell in enumerate(cells):
             if isinstance(cell, Digits):
                 sheet.write_number(row, column, float(cell), self._format(cell.number_format))

@@ -34,3 +34,9 @@ def test_a_submitted_empty_annotation_means_no_entities(read):
 def test_cancelled_annotations_and_predictions_are_no_labels(read):
     with pytest.raises(UnlabelledError):
         read(export(annotation("LOC", was_cancelled=True), predictions=[annotation("LOC")]))
+
+
+def test_the_only_string_of_a_task_may_be_chosen_by_its_own_name(read):
+    region = {"value": {"start": 1, "end": 3, "labels": ["LOC"], "text": "北京"}}
+    exported = [{"data": {"story": "去北京"}, "annotations": [{"result": [region]}]}]
+    assert read(json.dumps(exported), text_column="story") == ["去[北京|LOC]"]

@@ -121,3 +121,13 @@ def test_prodigy_verdicts(read, notes):
     rows = [{"text": "好", "answer": verdict} for verdict in ("accept", "ignore", "reject")]
     assert read(json.dumps(rows)) == ["好"]
     assert notes.counts.total() == 2
+
+
+def test_a_repeated_key_loses_no_entity(read):
+    line = '{"text": "北京到上海", "entities": {"LOC": "北京", "LOC": "上海"}}'
+    assert read(line) == ["[北京|LOC]到[上海|LOC]"]
+
+
+def test_a_field_written_twice_alike_is_read_once(read):
+    line = '{"text": "去北京", "text": "去北京", "entities": {"LOC": "北京"}}'
+    assert read(line) == ["去[北京|LOC]"]

@@ -1,7 +1,7 @@
 import pytest
 
 from bert_crf import UserError
-from bert_crf.corpus import Format, ReadOptions, UnlabelledError, read_texts
+from bert_crf.corpus import Format, ReadOptions, UnlabelledError, read_examples, read_texts
 
 TABLES = {
     "header": "id,text,BIO_anno,class\n1,去北京,O B-LOC I-LOC,0\n",
@@ -82,3 +82,31 @@ def test_the_text_column_is_asked_for_and_never_guessed(save, header, listed):
 
 def test_a_named_text_column_beside_tags(read):
     assert read("甲,乙,丙\n好的,去沪,O B-LOC\n", text_column="乙") == ["去[沪|LOC]"]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "text,entity,type,entity,type",
+        "text,entity,type,entity.1,type.1",
+        "文本,实体,类型,实体2,类型2",
+    ],
+)
+def test_two_entities_in_a_row_are_refused_and_not_halved(read, header):
+    with pytest.raises(UserError, match=r"a.csv:1: .* Give each entity a row of its own"):
+        read(f"{header}\n小周去北京,小周,PER,北京,LOC\n", "a.csv")
+
+
+def test_columns_of_one_name_or_of_none_all_pass_through(save):
+    path = save("text,tags,note,note,,,\n沪好,B-LOC O,a,b,c,d,\n", "a.csv")
+    (example,) = read_examples(path)
+    assert example.fields == {"note": "a", "note_2": "b", "column 5": "c", "column 6": "d"}
+
+
+def test_a_chosen_column_may_hold_tokens(read):
+    content = "pieces,tags\n\"['去', '北京']\",O B-LOC\n"
+    assert read(content, "a.csv", text_column="pieces") == ["去[北京|LOC]"]
+
+
+def test_a_number_as_a_key_is_a_string_of_the_text(read):
+    assert read("text,entities\n生于2024年,{2024: 'TIME'}\n", "a.csv") == ["生于[2024|TIME]年"]
