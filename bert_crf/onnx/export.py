@@ -6,14 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import numpy as np
-
-from bert_crf.core.decoder import Decoder
 from bert_crf.core.errors import UserError
-from bert_crf.core.lattice import Lattice
 from bert_crf.core.tokens import TextEncoder
 from bert_crf.hub.card import write_card
 from bert_crf.machine.runtime import quick_imports
+from bert_crf.onnx.agreement import PROBES, disagreement
 from bert_crf.onnx.folder import ONNX_FILE, is_export, load_decoder, save_transitions
 from bert_crf.packages import needing_packages
 from bert_crf.store.folders import INPUTS, model_folder, read_tagger_config
@@ -24,19 +21,13 @@ logger = logging.getLogger(__name__)
 COPIED_FILES = ("config.json", "tokenizer.json", "metrics.json", "training.yaml", INPUTS)
 FLOAT32_TOLERANCE = 0.001
 INT8_TOLERANCE = 0.15  # a sound base-size model differs by about 0.04
-PROBES = (
-    "京",
-    "小周在杭州工作",
-    "李明，男，1975年生，汉族，北京大学硕士，现任浙江银行董事长。",
-    "@王芳 今天和妈妈去了上海外滩，花7.5元买了杯咖啡 (≧▽≦)",
-    "Ada Lovelace met engineers from IBM in London on 5 June.",
-)
 
 
 def export(model: str | Path, output: str | Path, *, int8: bool = False) -> None:
     """Write ``model``, a folder or a Hub id, as an ONNX export in the new folder ``output``."""
     output = Path(output).expanduser()
-    if output.exists() and not (output.is_dir() and not any(output.iterdir())):
+    is_empty_folder = output.is_dir() and not any(output.iterdir())
+    if output.exists() and not is_empty_folder:
         raise UserError(f"{output} already exists. Give --output a new or empty folder.")
     source = model_folder(model, (*COPIED_FILES, "model.safetensors"))
     read_tagger_config(source)
@@ -46,12 +37,16 @@ def export(model: str | Path, output: str | Path, *, int8: bool = False) -> None
     with quick_imports(), needing_packages():
         from bert_crf.machine.inference import make_decoder
         from bert_crf.onnx.network import to_onnx
+        from bert_crf.onnx.recording import recording_inputs
         from bert_crf.store.loading import load_model
 
     with _appearing_whole(output) as draft:
-        text_encoder, network = TextEncoder.load(source), load_model(source)
-        (draft / ONNX_FILE).write_bytes(to_onnx(network, int8=int8).SerializeToString())
-        original = make_decoder(network, text_encoder, "float32")
+        network = load_model(source)
+        original = make_decoder(network, TextEncoder.load(source), "float32")
+        with recording_inputs(network) as layer_inputs:
+            original.score(PROBES)
+        int8_inputs = layer_inputs if int8 else None
+        (draft / ONNX_FILE).write_bytes(to_onnx(network, int8_inputs).SerializeToString())
         save_transitions(draft, original)
         for name in COPIED_FILES:
             if (source / name).is_file():
@@ -59,7 +54,7 @@ def export(model: str | Path, output: str | Path, *, int8: bool = False) -> None
         write_card(draft)
         gap = disagreement(original, load_decoder(draft))
         tolerance = INT8_TOLERANCE if int8 else FLOAT32_TOLERANCE
-        if not gap <= tolerance:
+        if not gap <= tolerance:  # NaN fails too
             advice = "Export without --int8." if int8 else "Use the model without an export."
             raise UserError(
                 f"The export differs from {model} by {gap:.2%} and the limit is {tolerance:.1%}, "
@@ -69,23 +64,9 @@ def export(model: str | Path, output: str | Path, *, int8: bool = False) -> None
     logger.info(f"Wrote {output}, {megabytes:.0f} MB. It differs from its source by {gap:.2%}.")
 
 
-def disagreement(original: Decoder, exported: Decoder) -> float:
-    """The relative error of the emissions or, if more, the share of probability that moved."""
-    windowful = " ".join(PROBES * original.window)[: original.window]
-    wanted, had = (d.lattices(d.score([*PROBES, windowful])) for d in (original, exported))
-    return float(np.max([_gap(want, have) for want, have in zip(wanted, had, strict=True)]))
-
-
-def _gap(want: Lattice, have: Lattice) -> float:
-    is_allowed = np.isfinite(want.emissions)
-    wanted = want.emissions[is_allowed]
-    error = np.linalg.norm(have.emissions[is_allowed] - wanted) / np.linalg.norm(wanted)
-    moved = abs(have.marginals - want.marginals).sum(axis=1).mean() / 2
-    return float(np.maximum(error, moved))
-
-
 @contextmanager
 def _appearing_whole(output: Path) -> Iterator[Path]:
+    """Yields a draft folder, whose files become ``output`` if the block ends well."""
     try:
         with filling(output, last="config.json") as draft:
             yield draft

@@ -20,11 +20,12 @@ FORBIDDEN = -1e9  # JSON has no infinity
 
 
 def is_export(folder: Path) -> bool:
-    """Weights win, because a model.onnx beside them may be left from an earlier model."""
+    """Whether it has a graph and no weights. A graph beside weights may be an earlier model's."""
     return (folder / ONNX_FILE).is_file() and not (folder / "model.safetensors").exists()
 
 
 def load_decoder(folder: Path) -> Decoder:
+    """The export in ``folder``, running on ONNX Runtime."""
     config = read_tagger_config(folder)
     chains = Chains.of_config(config)
     return Decoder(
@@ -39,6 +40,7 @@ def load_decoder(folder: Path) -> Decoder:
 
 
 def save_transitions(folder: Path, decoder: Decoder) -> None:
+    """Write crf.json: each chain's tags, and the scores of its moves between them."""
     described = []
     for tag_set, transitions in zip(decoder.chains.tag_sets, decoder.transitions, strict=True):
         tables = {name: getattr(transitions, name).clip(min=FORBIDDEN).tolist() for name in TABLES}

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from onnx import ModelProto, TensorProto, helper, numpy_helper
+from onnx import GraphProto, ModelProto, TensorProto, helper, numpy_helper
 
 Value = str  # the name of a tensor in a graph
 
@@ -16,18 +16,21 @@ RUNTIME_DOMAIN = "com.microsoft"
 
 
 class Graph:
+    """Collects operators and their constants, and gives every tensor a name of its own."""
+
     def __init__(self) -> None:
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
         self._numbers = count()
 
     def op(self, kind: str, *inputs: Value | ArrayLike, **attributes: Any) -> Value:
-        """Add an operator. An input that is not a name becomes a constant."""
+        """Add an operator and return its output. Inputs that are not names become constants."""
         return self.op_with_outputs(1, kind, *inputs, **attributes)[0]
 
     def op_with_outputs(
         self, outputs: int, kind: str, *inputs: Value | ArrayLike, **attributes: Any
     ) -> list[Value]:
+        """Like ``op``, for an operator that has several outputs."""
         sources = [value if isinstance(value, str) else self._constant(value) for value in inputs]
         results = [self._name(kind) for _ in range(outputs)]
         self._nodes.append(helper.make_node(kind, sources, results, results[0], **attributes))
@@ -35,13 +38,9 @@ class Graph:
 
     def per_sequence(self, body: Callable[[Value], Value], row: Value, lengths: Value) -> Value:
         """Apply ``body`` to each sequence of a (1, tokens, width) row by itself."""
-        outer, self._nodes = self._nodes, []
-        sequence = self._name("sequence")
-        ends = (sequence, body(sequence))
-        source, result = (helper.make_tensor_value_info(v, TensorProto.FLOAT, None) for v in ends)
-        inner, self._nodes = helper.make_graph(self._nodes, sequence, [source], [result]), outer
         sequences = self.op("SplitToSequence", row, lengths, axis=1)
-        return self.op("ConcatFromSequence", self.op("SequenceMap", sequences, body=inner), axis=1)
+        results = self.op("SequenceMap", sequences, body=self._subgraph(body))
+        return self.op("ConcatFromSequence", results, axis=1)
 
     def finish(self, inputs: list[Any], output: Any, result: Value) -> ModelProto:
         """The model that takes ``inputs`` and gives ``result``, described by ``output``."""
@@ -53,9 +52,22 @@ class Graph:
             opset_imports=[helper.make_opsetid("", OPSET), helper.make_opsetid(RUNTIME_DOMAIN, 1)],
         )
 
+    def _subgraph(self, body: Callable[[Value], Value]) -> GraphProto:
+        """The operators that ``body`` adds, as a graph of their own. Constants stay outside."""
+        outer_nodes = self._nodes
+        self._nodes = []
+        source = self._name("sequence")
+        result = body(source)
+        inputs = [helper.make_tensor_value_info(source, TensorProto.FLOAT, None)]
+        outputs = [helper.make_tensor_value_info(result, TensorProto.FLOAT, None)]
+        subgraph = helper.make_graph(self._nodes, source, inputs, outputs)
+        self._nodes = outer_nodes
+        return subgraph
+
     def _constant(self, value: ArrayLike) -> Value:
-        self._constants.append(numpy_helper.from_array(np.asarray(value), self._name("constant")))
-        return self._constants[-1].name
+        name = self._name("constant")
+        self._constants.append(numpy_helper.from_array(np.asarray(value), name))
+        return name
 
     def _name(self, kind: str) -> Value:
         return f"{kind}_{next(self._numbers)}"

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,10 @@ CALL_TOKENS = 256
 
 
 class Sessions:
-    """A little text is read by all cores together. Much is faster with a call on each core."""
+    """Runs a graph in one of two sessions.
+
+    A little text is read by all cores together. Much text is faster with a call on each core.
+    """
 
     def __init__(self, path: Path) -> None:
         self._path, self._cores = path.absolute(), usable_cores()
@@ -31,14 +35,19 @@ class Sessions:
         self._on_all_cores = _open_session(path, 1 if is_forked() else self._cores)
 
     def emit(self, sequences: Sequence[Ints]) -> list[Floats]:
-        rows = fill_rows(range(len(sequences)), [len(ids) for ids in sequences], CALL_TOKENS)
-        calls = [[sequences[index] for index in row] for row in rows]
-        is_little = self._cores == 1 or len(calls) < 2 * self._cores
-        if is_little or is_forked() or not self._on_one_core:
-            return [scores for call in calls for scores in _run(self._on_all_cores, call)]
-        with ThreadPoolExecutor(self._cores) as pool:
-            results = pool.map(partial(_run, self._on_one_core), calls)
-            return [scores for result in results for scores in result]
+        """Each sequence's (slots, tags) emissions."""
+        lengths = [len(ids) for ids in sequences]
+        calls = []
+        for indices in fill_rows(range(len(sequences)), lengths, CALL_TOKENS):
+            calls.append([sequences[index] for index in indices])
+
+        is_much = self._cores > 1 and len(calls) >= 2 * self._cores
+        if is_much and not is_forked() and self._on_one_core:
+            with ThreadPoolExecutor(self._cores) as pool:
+                results = list(pool.map(partial(_run, self._on_one_core), calls))
+        else:
+            results = [_run(self._on_all_cores, call) for call in calls]
+        return list(chain.from_iterable(results))
 
     @cached_property
     def _on_one_core(self) -> Any:
@@ -67,6 +76,7 @@ def _open_session(path: Path, threads: int) -> Any:
 
 
 def _run(session: Any, sequences: Sequence[Ints]) -> list[Floats]:
+    """One call, padded on the way in and unpadded on the way out."""
     lengths = np.array([len(ids) for ids in sequences])
     is_token = np.arange(lengths.max()) < lengths[:, None]
     input_ids = np.zeros(is_token.shape, np.int64)

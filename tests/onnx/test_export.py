@@ -88,7 +88,7 @@ def test_the_documented_client_finds_the_same_entities(exports):
 @pytest.mark.parametrize("int8", [False, True])
 def test_a_wrong_export_leaves_nothing(tiny_model, tmp_path, monkeypatch, int8):
     if int8:
-        monkeypatch.setattr(onnx_int8, "BYTE_LIMIT", 1)
+        monkeypatch.setattr(onnx_int8, "HIGHEST_WEIGHT", 1)
     else:
         monkeypatch.setitem(onnx_network.ACTIVATIONS, "gelu", ("Relu", {}))
     with pytest.raises(UserError, match=r"differs from .* nothing was written"):

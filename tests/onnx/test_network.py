@@ -4,7 +4,6 @@ import numpy as np
 import onnx
 import pytest
 import torch
-from onnx import numpy_helper
 from transformers import AutoConfig
 
 from bert_crf import UserError
@@ -13,6 +12,7 @@ from bert_crf.core.model import BertCrfConfig, BertCrfModel
 from bert_crf.onnx import network as onnx_network
 from bert_crf.onnx import session as onnx_session
 from bert_crf.onnx.network import to_onnx
+from bert_crf.onnx.recording import recording_inputs
 from bert_crf.onnx.session import Sessions
 
 SIZES = {
@@ -36,12 +36,19 @@ def network(model_type="bert", bilstm=0, **settings):
     return model
 
 
+def emissions(model, sequences):
+    placement = place_in_few_groups(np.array([len(ids) for ids in sequences]))
+    return model(placement.batch(np.concatenate(sequences)))[0].numpy()
+
+
 def saved(model, folder, int8=False):
-    onnx.save(to_onnx(model, int8=int8), folder / "model.onnx")
+    with recording_inputs(model) as inputs:
+        emissions(model, [np.random.default_rng(0).integers(2, 50, 100)])
+    onnx.save(to_onnx(model, inputs if int8 else None), folder / "model.onnx")
     return folder / "model.onnx"
 
 
-@pytest.mark.parametrize(("int8", "tolerance"), [(False, 1e-5), (True, 0.03)])
+@pytest.mark.parametrize(("int8", "tolerance"), [(False, 1e-5), (True, 0.015)])
 @pytest.mark.parametrize(
     "settings",
     [
@@ -59,8 +66,7 @@ def saved(model, folder, int8=False):
 )
 def test_emissions_are_those_of_the_network(tmp_path, settings, int8, tolerance):
     model = network(**settings)
-    placement = place_in_few_groups(np.array([len(ids) for ids in SEQUENCES]))
-    wanted = model(placement.batch(np.concatenate(SEQUENCES)))[0].numpy()
+    wanted = emissions(model, SEQUENCES)
     path = saved(model, tmp_path, int8)
     onnx.checker.check_model(path)
     got = np.concatenate(Sessions(path).emit(SEQUENCES))
@@ -92,12 +98,13 @@ def test_an_open_model_outlives_its_file(tmp_path, monkeypatch, replaced):
     np.testing.assert_allclose(sessions.emit(SEQUENCES * 6)[0], before, atol=1e-5)
 
 
-def test_int8_products_cannot_saturate_without_vnni():
-    graph = to_onnx(network(), int8=True).graph
-    constants = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
-    weights = [constants[n.input[1]] for n in graph.node if n.op_type == "MatMulIntegerToFloat"]
-    assert len(weights) == 4 * SIZES["num_hidden_layers"]
-    assert 2 * 255 * max(abs(weight.astype(int)).max() for weight in weights) < 2**15
+def test_recording_joins_calls_and_ends_with_its_block():
+    model = network()
+    with recording_inputs(model) as inputs:
+        emissions(model, SEQUENCES[:1])
+        emissions(model, SEQUENCES[1:2])
+    emissions(model, SEQUENCES[:1])
+    assert inputs[model.classifier].shape == (3 + 7, SIZES["hidden_size"])
 
 
 @pytest.mark.parametrize("int8", [False, True])
@@ -122,10 +129,10 @@ def test_the_runtime_keeps_attention_fused(tmp_path, int8):
 )
 def test_other_encoders_are_refused(settings, named):
     with pytest.raises(UserError, match=f"not {named}. It still works without an export"):
-        to_onnx(network(**settings), int8=False)
+        to_onnx(network(**settings))
 
 
 def test_a_model_too_big_for_one_file_is_refused(monkeypatch):
     monkeypatch.setattr(onnx_network, "MAX_FILE_BYTES", 1000)
     with pytest.raises(UserError, match="2 GB"):
-        to_onnx(network(), int8=False)
+        to_onnx(network())
