@@ -1,30 +1,24 @@
 """Exports beside PyTorch and OpenVINO, taking turns so that a busy moment falls on all alike.
 
-    pip install --target build/openvino openvino nncf
+    pip install --no-deps --target build/openvino openvino nncf
     PYTHONPATH=build/openvino python -m benchmarks.export MODEL FILE [--student MODEL]
 
 FILE is labelled data. OpenVINO gets the same tokenizer and decoder as our own back ends.
+Each alternative is timed in the fastest of its settings.
 """
 
 import argparse
-import os
-import random
+import math
 import subprocess
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 from tempfile import TemporaryDirectory
 
-os.environ |= {"OPENVINO_TELEMETRY_OPTOUT": "1", "NNCF_CI": "1"}  # no telemetry
-
-import nncf
-import numpy as np
-import openvino
-import torch
-
+from benchmarks import on_openvino
 from benchmarks.alternatives import tuned_predictor
 from benchmarks.race import seconds
 from bert_crf import Tagger
@@ -33,30 +27,29 @@ from bert_crf.corpus import read_examples
 from bert_crf.machine.allocator import keeping_freed_memory
 from bert_crf.machine.runtime import usable_cores
 from bert_crf.onnx.export import export
-from bert_crf.store.loading import load_model
+
+Predict = Callable[[list[str]], object]
 
 SENTENCE = "李明，男，1975年生，北京大学法学硕士，现任浙江银行董事长。"  # 33 tokens in all
-BATCH_SIZES = (8, 32)
-CALIBRATION_TEXTS = 32
-OPENVINO_START = """
-import sys, numpy, openvino, tokenizers
-ids = numpy.array([tokenizers.Tokenizer.from_file(sys.argv[2]).encode(input()).ids])
-openvino.compile_model(sys.argv[1], "CPU")([ids, numpy.ones_like(ids)])
-"""
+LIKE_TEXTS = 8  # this many of the timed texts have like lengths
+BATCH_SIZES = (LIKE_TEXTS, 32)
+CALIBRATION_TEXTS = 8  # few, since they do not change the speed
 
 
 @dataclass
 class Contender:
     name: str
-    predict: Callable[[list[str]], object]
+    predict: Predict
     weights: Path | None = None
     command: list[str | Path] | None = None  # tags a line of standard input in a new process
+    predict_one: Predict | None = None  # if another setting is faster for one sentence
     rates: list[float] = field(default_factory=list)
     latencies: list[float] = field(default_factory=list)
 
     def take_turn(self, texts: list[str]) -> None:
         self.rates.append(sum(map(len, texts)) / seconds(self.predict, texts))
-        self.latencies += [seconds(self.predict, [SENTENCE]) for _ in range(10)]
+        for _ in range(7):
+            self.latencies.append(seconds(self.predict_one or self.predict, [SENTENCE]))
 
     def row(self) -> str:
         start = size = ""
@@ -68,69 +61,60 @@ class Contender:
         return f"| {self.name} | {speeds} | {start} | {size} |"
 
 
-class PaddedNetwork(torch.nn.Module):
-    """The stock encoder and the linear layer, as a plain export would trace them."""
-
-    def __init__(self, folder: Path) -> None:
-        super().__init__()
-        self.model = load_model(folder)
-        if self.model.lstm:
-            sys.exit("The OpenVINO row needs a model without a BiLSTM.")
-        self.model.encoder.set_attn_implementation("sdpa")
-
-    def forward(self, input_ids, attention_mask):
-        hidden = (1.0 - attention_mask[:, None, None].float()) * -1e4
-        return self.model.classifier(self.model.encoder(input_ids, hidden).last_hidden_state)
+def sample_texts(file: str, characters: int) -> list[str]:
+    """Groups of like length, from short to long: as in a large file, sorting leaves no padding."""
+    corpus = [example.text for example in read_examples(file) if example.text.strip()]
+    corpus.sort(key=len)
+    groups = math.ceil(characters / (LIKE_TEXTS * mean(map(len, corpus))))
+    texts = []
+    for group in range(groups):
+        first = int(len(corpus) * (group + 0.5) / groups)
+        texts += corpus[first : first + LIKE_TEXTS]
+    return texts
 
 
-def ours(name: str, folder: Path) -> Contender:
+def fastest(settings: dict[str, Predict], texts: list[str]) -> tuple[str, Predict]:
+    """The name and function of the setting that wins one trial."""
+    times = {}
+    for name, predict in settings.items():
+        predict([SENTENCE, SENTENCE])
+        times[name] = seconds(predict, texts)
+    best = min(times, key=times.get)
+    return best, settings[best]
+
+
+def ours(name: str, folder: Path, texts: list[str]) -> Contender:
+    predict = Tagger.from_pretrained(folder).predict
+    predict(texts)  # opens what is opened late
     command = [sys.executable, "-m", "bert_crf", "predict", "--model", folder]
-    return Contender(name, Tagger.from_pretrained(folder).predict, *folder.glob("model.*"), command)
+    (weights,) = folder.glob("model.*")
+    return Contender(name, predict, weights, command)
 
 
-def exported(name: str, model: Path, scratch: Path, *, int8: bool) -> Contender:
-    export(model, scratch / name, int8=int8)
-    return ours(name, scratch / name)
+def tuned(encoder: str, types: int, texts: list[str]) -> Contender:
+    settings = {f"batches of {size}": tuned_predictor(encoder, types, size) for size in BATCH_SIZES}
+    setting, predict = fastest(settings, texts)
+    return Contender(f"Tuned, {setting}", predict)
 
 
-def padded(sequences) -> list[np.ndarray]:
-    is_token = np.arange(max(map(len, sequences))) < np.array([[len(s)] for s in sequences])
-    input_ids = np.zeros(is_token.shape, np.int64)
-    input_ids[is_token] = np.concatenate(sequences)
-    return [input_ids, is_token.astype(np.int64)]
-
-
-def on_openvino(tagger: Tagger, texts: list[str], scratch: Path) -> list[Contender]:
-    """NNCF's static int8, on batches sorted by length."""
-    tokenizer, path = tagger.decoder.text_encoder.tokenizer, scratch / "openvino.xml"
+def openvino_int8(tagger: Tagger, texts: list[str], path: Path) -> Contender:
+    tokenizer = tagger.decoder.text_encoder.tokenizer
     samples = [tokenizer.encode(text[:100]).ids for text in texts[:CALIBRATION_TEXTS]]
-    example = tuple(map(torch.from_numpy, padded(samples[:2])))
-    model = openvino.convert_model(PaddedNetwork(tagger.folder).eval(), example_input=example)
-    calibration = nncf.Dataset([padded([ids]) for ids in samples])
-    kind = nncf.ModelType.TRANSFORMER
-    model = nncf.quantize(model, calibration, model_type=kind, subset_size=len(samples))
-    openvino.save_model(model, path)
-    compiled = openvino.compile_model(path, "CPU", {"INFERENCE_NUM_THREADS": usable_cores()})
+    on_openvino.save_int8(tagger.folder, samples, path)
 
-    def emit(batch_size, sequences):
-        order = sorted(range(len(sequences)), key=lambda index: len(sequences[index]))
-        emissions = {}
-        for first in range(0, len(order), batch_size):
-            batch = order[first : first + batch_size]
-            scores = compiled(padded([sequences[index] for index in batch]))[0]
-            emissions.update(zip(batch, scores, strict=True))
-        return [emissions[index][: len(ids)] for index, ids in enumerate(sequences)]
+    def predictor(runner: on_openvino.Runner, batch_size: int) -> Predict:
+        return replace(tagger.decoder, emit=by_sequence(partial(runner.emit, batch_size))).predict
 
-    command = [sys.executable, "-c", OPENVINO_START, path, tagger.folder / "tokenizer.json"]
-    return [
-        Contender(
-            f"OpenVINO int8, batches of {size}",
-            replace(tagger.decoder, emit=by_sequence(partial(emit, size))).predict,
-            path.with_suffix(".bin"),
-            command if size == BATCH_SIZES[0] else None,
-        )
-        for size in BATCH_SIZES
-    ]
+    on_all_cores = on_openvino.Runner(path, streams=1)
+    on_each_core = on_openvino.Runner(path, streams=usable_cores())
+    settings = {}
+    for size in BATCH_SIZES:
+        settings[f"batches of {size} on all cores"] = predictor(on_all_cores, size)
+        settings[f"a batch of {size // 2} on each core"] = predictor(on_each_core, size // 2)
+    setting, predict = fastest(settings, texts)
+    command = [sys.executable, "-c", on_openvino.COLD_START, path, tagger.folder / "tokenizer.json"]
+    name, weights = f"OpenVINO int8, {setting}", path.with_suffix(".bin")
+    return Contender(name, predict, weights, command, predictor(on_all_cores, 1))
 
 
 @keeping_freed_memory()  # or Tuned would fault in its half-precision weights anew at every call
@@ -139,32 +123,24 @@ def main() -> None:
     parser.add_argument("model", type=Path)
     parser.add_argument("file")
     parser.add_argument("--student", type=Path, help="a distilled model, timed in int8")
-    parser.add_argument(
-        "--encoder", default="google-bert/bert-base-chinese", help="for the Tuned rows"
-    )
-    parser.add_argument("--characters", type=int, default=12_000, help="in each turn")
+    parser.add_argument("--encoder", default="google-bert/bert-base-chinese", help="for Tuned")
+    parser.add_argument("--characters", type=int, default=2400, help="in each turn")
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
 
-    corpus = [example.text for example in read_examples(options.file) if example.text.strip()]
-    random.Random(0).shuffle(corpus)
-    texts = corpus[: np.cumsum([len(text) for text in corpus]).searchsorted(options.characters) + 1]
-    with TemporaryDirectory() as name:
-        scratch, tagger = Path(name), Tagger.from_pretrained(options.model)
-        contenders = [
-            ours("PyTorch", options.model),
-            exported("Export, float32", options.model, scratch, int8=False),
-            exported("Export, int8", options.model, scratch, int8=True),
-        ]
-        if options.student:
-            contenders.append(exported("Student, int8", options.student, scratch, int8=True))
-        for size in BATCH_SIZES:
-            predict = tuned_predictor(options.encoder, len(tagger.types), size)
-            contenders.append(Contender(f"Tuned, batches of {size}", predict))
-        contenders += on_openvino(tagger, corpus, scratch)
+    texts = sample_texts(options.file, options.characters)
+    exports = [("Export, float32", options.model, False), ("Export, int8", options.model, True)]
+    if options.student:
+        exports.append(("Student, int8", options.student, True))
+    with TemporaryDirectory() as scratch:
+        contenders = [ours("PyTorch", options.model, texts)]
+        for name, model, int8 in exports:
+            export(model, Path(scratch, name), int8=int8)
+            contenders.append(ours(name, Path(scratch, name), texts))
+        tagger = Tagger.from_pretrained(options.model)
+        contenders.append(tuned(options.encoder, len(tagger.types), texts))
+        contenders.append(openvino_int8(tagger, texts, Path(scratch, "openvino.xml")))
 
-        for contender in contenders:
-            contender.predict(texts)  # compiles each shape, and opens what is opened late
         for _ in range(options.rounds):
             for contender in contenders:
                 contender.take_turn(texts)

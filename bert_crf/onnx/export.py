@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 
 COPIED_FILES = ("config.json", "tokenizer.json", "metrics.json", "training.yaml", INPUTS)
 FLOAT32_TOLERANCE = 0.001
-INT8_TOLERANCE = 0.15  # a sound base-size model differs by about 0.04
+INT8_TOLERANCE = 0.15  # a sound base-size model differs by 0.01 to 0.03
 
 
 def export(model: str | Path, output: str | Path, *, int8: bool = False) -> None:
