@@ -104,9 +104,8 @@ class _Network:
             words = self.op("Gather", table, ids)
         else:
             words = int8.look_up(self.graph, table, ids)
-        return self._add_and_norm(
-            words, self.op("Gather", by_position, positions), tables.LayerNorm
-        )
+        places = self.op("Gather", by_position, positions)
+        return self._add_and_norm(words, places, tables.LayerNorm)
 
     def _attention_block(self, states: Value, attention: Any) -> Value:
         projections = (attention.self.query, attention.self.key, attention.self.value)
