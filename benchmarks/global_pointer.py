@@ -19,7 +19,6 @@ from bert_crf.corpus.overlaps import Groups, Overlaps
 from bert_crf.evaluation.scores import score
 from bert_crf.machine.layouts import place_without_padding
 from bert_crf.training.config.keys import TrainConfig
-from bert_crf.training.data.splits import read_splits
 from bert_crf.training.engine.run import run
 from bert_crf.training.engine.task import Metrics
 from bert_crf.training.tasks import preparing, tagging
@@ -38,7 +37,7 @@ def _prepare(config: TrainConfig) -> TaggingData:
         types = sorted(overlaps.entities)
         return [[name] for name in types + types]
 
-    return preparing.encode(config, read_splits(config.data, config.seed, every_span))
+    return preparing.encode(config, preparing.splits_for(config, every_span))
 
 
 class GlobalPointer(tagging.Tagging):

@@ -2,7 +2,7 @@
 
 python -m benchmarks.nested FILE FOLDER [KEY=VALUE ...]
 
-The first 3,000 texts train, the next 100 choose the epoch, and the last 1,000 are scored.
+The first 3,000 texts train, the next 100 are the dev data, and the last 1,000 are scored.
 """
 
 import time
@@ -77,6 +77,7 @@ def main() -> None:
 
     scoring.best_min_score = lambda _: 0  # as GlobalPointer has no threshold from the dev data
     tagging.StateCache = SharedCache
+    tagging.Skipper = lambda _: None  # it reads a CRF's gradients, which GlobalPointer lacks
     step_times = time_every_step()
     print("| Model | Precision | Recall | F1 | Steps | Their CPU seconds |")
     for name, (trainer, own_settings) in CONTENDERS.items():

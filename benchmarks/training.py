@@ -71,7 +71,7 @@ def our_steps(config: RunConfig, task: Task, special_tokens: int) -> Work:
     schedule = config.train
     accelerator = make_accelerator(schedule.precision, [], Path(), uses_every_weight=True)
     recipe = plan(schedule, task.lengths, config.seed)
-    stepper = Stepper(accelerator, task, schedule, recipe, config.seed)
+    stepper = Stepper(accelerator, task, task.stages(recipe)[0])
     print(f"Our step: {stepper.feed.layout}, recorded: {stepper.passes.is_recorded}", flush=True)
     steps = enumerate(cycle(stepper.feed.epoch(0)))
 

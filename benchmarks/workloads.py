@@ -18,7 +18,7 @@ from bert_crf.machine.hardware import best_device
 from bert_crf.machine.inference import make_decoder
 from bert_crf.training.config.keys import TaggerModel, TrainConfig
 from bert_crf.training.config.settings import load_config
-from bert_crf.training.data.splits import locate
+from bert_crf.training.data.sources import locate
 from bert_crf.training.tasks.start import starting_model, text_encoder_for
 
 SMALL_ENCODER = os.environ.get("BENCHMARK_ENCODER")  # to rehearse with

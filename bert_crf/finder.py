@@ -12,6 +12,7 @@ from typing import Self, TypeVar
 
 from bert_crf.core.decoder import CHUNK_CHARACTERS, Decoder
 from bert_crf.core.errors import UserError
+from bert_crf.core.packing import SPECIAL_TOKENS
 from bert_crf.core.spans import MAX_TYPES, Entity, at_least, check_text_length
 from bert_crf.rules.ruling import Rules
 
@@ -20,7 +21,6 @@ logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
 NO_MODEL = "This tagger has no model. Open one with Tagger.from_pretrained."
-SPECIAL_TOKENS = 2  # around each text, so that even an empty one takes room
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class Finder:
         chunk, size = [], 0
         for text in texts:
             chunk.append(text)
-            size += len(text_of(text)) + SPECIAL_TOKENS
+            size += len(text_of(text)) + SPECIAL_TOKENS  # so even an empty text takes room
             if size >= full_size:
                 yield chunk
                 chunk, size = [], 0

@@ -1,5 +1,5 @@
 # CLUENER, labelled by Xu et al. (2020). Its test labels are not public, so the public dev file
-# serves as test, and part of train is held out to choose the weights.
+# serves as test, and part of train is held out as dev data.
 output_dir: runs/cluener
 data:
   name: cluener

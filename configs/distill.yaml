@@ -1,11 +1,6 @@
 # A four-layer student of the model that configs/resume.yaml trains.
 teacher: runs/resume
 output_dir: runs/resume-small
-model:
-  layers: 4
-train:
-  epochs: 4
-  learning_rate: 2.0e-4
 data:
   name: resume
   train:

@@ -10,7 +10,11 @@ from safetensors.torch import load_file
 
 from bert_crf import Tagger
 from bert_crf.cli.app import app
+from bert_crf.corpus import read_examples
+from bert_crf.training.data.digests import content_of, digest
+from bert_crf.training.data.holding_out import held_out_by
 from bert_crf.training.engine.stepper import Stepper
+from tests import toy
 
 RELEASED = Path(__file__).parent / "released"
 
@@ -43,6 +47,15 @@ def test_a_stopped_run_goes_on_from_its_step(expected, command, monkeypatch):
         for own in weights:  # attention ignores this bias, so its gradient is only rounding
             del own["encoder.encoder.layer.0.attention.self.key.bias"]
         torch.testing.assert_close(*weights, atol=1e-3, rtol=0)
+
+
+def test_a_released_models_held_out_part_follows_its_seed(tmp_path):
+    path = toy.save_corpus(tmp_path / "a.jsonl", toy.sentences(3000, 0))
+    examples = list(read_examples(path))
+    inputs = {"seed": 5, "data.train": digest(map(content_of, examples))}
+    (tmp_path / "inputs.json").write_text(json.dumps(inputs))
+    texts = [example.text for example in held_out_by(tmp_path, examples)]
+    assert (len(texts), digest(texts)) == (300, "57b87ecd2a817f38")  # as b7c21f4 chose them
 
 
 def test_a_finished_run_is_still_finished(expected):

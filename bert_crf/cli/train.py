@@ -38,8 +38,8 @@ def train(overrides: Overrides = None, config: Config = None) -> None:
 
     settings = load_config(TrainConfig, config, overrides or ())
     with quick_imports():
-        from bert_crf.training.tasks import tagging
-    tagging.train(settings)
+        from bert_crf.training import interface
+    interface.train(settings)
 
 
 def pretrain(overrides: Overrides = None, config: Config = None) -> None:
@@ -49,8 +49,8 @@ def pretrain(overrides: Overrides = None, config: Config = None) -> None:
 
     settings = load_config(PretrainConfig, config, overrides or ())
     with quick_imports():
-        from bert_crf.training.tasks import pretraining
-    pretraining.pretrain(settings)
+        from bert_crf.training import interface
+    interface.pretrain(settings)
 
 
 def distill(overrides: Overrides = None, config: Config = None) -> None:
@@ -60,5 +60,5 @@ def distill(overrides: Overrides = None, config: Config = None) -> None:
 
     settings = load_config(DistillConfig, config, overrides or ())
     with quick_imports():
-        from bert_crf.training.tasks import distilling
-    distilling.distill(settings)
+        from bert_crf.training import interface
+    interface.distill(settings)

@@ -10,7 +10,7 @@ from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface, PreTrainedModel
 
 from .batches import Batch
-from .groups import Groups
+from .buckets import Buckets
 from .packing import SPECIAL_TOKENS
 
 PACKED = "bert_crf_packed"  # the name of our attention among transformers' own
@@ -58,8 +58,8 @@ def encode(encoder: PreTrainedModel, batch: Batch, **per_token: Tensor) -> Tenso
     """
     inputs = {"input_ids": batch["input_ids"], **per_token}
     if not is_packed(encoder):
-        assert batch.groups, "only a packed encoder takes fixed rows"
-        return _encode_padded(encoder, inputs, batch.groups)
+        assert batch.buckets, "only a packed encoder takes fixed rows"
+        return _encode_padded(encoder, inputs, batch.buckets)
     positions = position_ids(encoder, batch)
     # transformers hands the keywords that it does not know, such as attend, to _packed_attention.
     output = encoder(**inputs, position_ids=positions, attend=attention_for(batch))
@@ -75,22 +75,22 @@ def position_ids(encoder: PreTrainedModel, batch: Batch) -> Tensor:
 
 def attention_for(batch: Batch) -> Attend:
     """The attention that suits the batch's layout, in which a token sees only its own sequence."""
-    if batch.groups:
-        return partial(_attend_in_groups, batch.groups)
+    if batch.buckets:
+        return partial(_attend_in_buckets, batch.buckets)
     sequence = (batch["positions"] == 0).cumsum(dim=1)  # (rows, width): each slot's sequence
     is_same_sequence = sequence[:, None, :, None] == sequence[:, None, None, :]
     return partial(_attend_under_mask, is_same_sequence)
 
 
-def _encode_padded(encoder: PreTrainedModel, inputs: dict[str, Tensor], groups: Groups) -> Tensor:
-    """Gives the encoder each group of a single row as an ordinary padded batch."""
-    padded = {name: groups.pad(values[0]) for name, values in inputs.items()}
-    masks = groups.split(groups.is_token.long())
+def _encode_padded(encoder: PreTrainedModel, inputs: dict[str, Tensor], buckets: Buckets) -> Tensor:
+    """Gives the encoder each bucket of a single row as an ordinary padded batch."""
+    padded = {name: buckets.pad(values[0]) for name, values in inputs.items()}
+    masks = buckets.split(buckets.is_token.long())
     states = []
     for index, mask in enumerate(masks):
-        group_inputs = {name: by_group[index] for name, by_group in padded.items()}
-        states.append(encoder(**group_inputs, attention_mask=mask).last_hidden_state)
-    return groups.unpad(states)[None]
+        bucket_inputs = {name: by_bucket[index] for name, by_bucket in padded.items()}
+        states.append(encoder(**bucket_inputs, attention_mask=mask).last_hidden_state)
+    return buckets.unpad(states)[None]
 
 
 def _attend_under_mask(
@@ -100,33 +100,33 @@ def _attend_under_mask(
     return scaled_dot_product_attention(query, key, value, mask, scale=scale).transpose(1, 2)
 
 
-def _attend_in_groups(
-    groups: Groups, query: Tensor, key: Tensor, value: Tensor, scale: float
+def _attend_in_buckets(
+    buckets: Buckets, query: Tensor, key: Tensor, value: Tensor, scale: float
 ) -> Tensor:
-    """Attention for a single row, one group at a time."""
-    queries = _by_group(groups, query * scale)
-    keys = _by_group(groups, key)
-    values = _by_group(groups, value)
-    masks = groups.split(groups.is_token)
+    """Attention for a single row, one bucket at a time."""
+    queries = _by_bucket(buckets, query * scale)
+    keys = _by_bucket(buckets, key)
+    values = _by_bucket(buckets, value)
+    masks = buckets.split(buckets.is_token)
 
     outputs = []
     for q, k, v, is_token in zip(queries, keys, values, masks, strict=True):
         is_key = is_token[:, None, None]  # (sequences, 1, 1, width)
-        if groups.is_fused:
+        if buckets.is_fused:
             output = scaled_dot_product_attention(q, k, v, is_key, scale=1.0)
         else:
             scores = q @ k.mT  # (sequences, heads, width, width)
-            if groups.has_padding:
+            if buckets.has_padding:
                 scores += torch.log(is_key.to(scores.dtype))  # minus infinity for padding
             output = scores.softmax(dim=-1) @ v
         outputs.append(output.transpose(1, 2))  # (sequences, width, heads, d)
-    return groups.unpad(outputs)[None]
+    return buckets.unpad(outputs)[None]
 
 
-def _by_group(groups: Groups, states: Tensor) -> list[Tensor]:
-    """(1, heads, tokens, d) as groups of (sequences, heads, width, d)."""
+def _by_bucket(buckets: Buckets, states: Tensor) -> list[Tensor]:
+    """(1, heads, tokens, d) as buckets of (sequences, heads, width, d)."""
     by_token = states.squeeze(0).transpose(0, 1)  # (tokens, heads, d)
-    return [group.transpose(1, 2) for group in groups.pad(by_token)]
+    return [bucket.transpose(1, 2) for bucket in buckets.pad(by_token)]
 
 
 def _packed_attention(

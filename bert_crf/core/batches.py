@@ -1,7 +1,7 @@
 """The ``Batch`` that a model reads, and the two ways to lay sequences out in one.
 
 Fixed rows have one shape whatever the data, with several sequences in each row. A single row is
-just long enough for its sequences, and its ``Groups`` say how they meet in attention.
+just long enough for its sequences, and its ``Buckets`` say how they meet in attention.
 """
 
 from dataclasses import dataclass
@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from .arrays import Ints, counting_up, ranges, starts_of
-from .groups import Groups
+from .buckets import Buckets
 from .packing import pack_rows
 
-NARROWEST_GROUP = 32
+NARROWEST_BUCKET = 32
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Batch:
     """
 
     tensors: dict[str, Tensor]
-    groups: Groups | None = None  # of a single row; fixed rows need nothing but their tensors
+    buckets: Buckets | None = None  # of a single row; fixed rows need nothing but their tensors
 
     def __getitem__(self, name: str) -> Tensor:
         return self.tensors[name]
@@ -39,21 +39,21 @@ class Batch:
         for name, tensor in self.tensors.items():
             source = tensor.pin_memory() if is_cuda else tensor
             tensors[name] = source.to(device, non_blocking=is_cuda)
-        groups = self.groups.to(device) if self.groups else None
-        return Batch(tensors, groups)
+        buckets = self.buckets.to(device) if self.buckets else None
+        return Batch(tensors, buckets)
 
 
 class Placement:
     """Where sequences of given lengths lie in a batch. Slots count along the rows."""
 
     def __init__(
-        self, lengths: Ints, firsts: Ints, shape: tuple[int, int], groups: Groups | None = None
+        self, lengths: Ints, firsts: Ints, shape: tuple[int, int], buckets: Buckets | None = None
     ) -> None:
         self.lengths = lengths  # (sequences,)
         self.firsts = firsts  # (sequences,): the slot where each starts
         self.slots = ranges(firsts, lengths)  # (tokens,): the slot of each, sequence after sequence
         self.shape = shape  # (rows, width)
-        self.groups = groups
+        self.buckets = buckets
 
     @classmethod
     def in_fixed_rows(cls, lengths: Ints, rows: int, width: int) -> Self:
@@ -68,10 +68,10 @@ class Placement:
         return cls(lengths, firsts, (rows, width))
 
     @classmethod
-    def in_single_row(cls, lengths: Ints, groups: Groups) -> Self:
-        """Lays the sequences end to end. ``groups`` may hold one more of them, which is padding."""
-        width = sum(groups.lengths)
-        return cls(lengths, starts_of(lengths), (1, width), groups)
+    def in_single_row(cls, lengths: Ints, buckets: Buckets) -> Self:
+        """Lays the sequences end to end. ``buckets`` may hold one more, which is padding."""
+        width = sum(buckets.lengths)
+        return cls(lengths, starts_of(lengths), (1, width), buckets)
 
     def spread(self, values: NDArray[Any], padding: object = 0) -> NDArray[Any]:
         """One value for each token, (tokens, ...), as (rows, width, ...)."""
@@ -85,12 +85,12 @@ class Placement:
         arrays["input_ids"] = self.spread(ids)
         arrays["positions"] = self.spread(counting_up(self.lengths))
         tensors = {name: torch.from_numpy(array) for name, array in arrays.items()}
-        return Batch(tensors, self.groups)
+        return Batch(tensors, self.buckets)
 
 
-def place_in_few_groups(lengths: Ints) -> Placement:
-    """A single row whose widths are powers of two: few groups, if ``lengths`` are sorted."""
+def place_in_few_buckets(lengths: Ints) -> Placement:
+    """A single row whose widths are powers of two: few buckets, if ``lengths`` are sorted."""
     next_power_of_two = 2 ** np.ceil(np.log2(lengths)).astype(np.int64)
-    widths = np.maximum(next_power_of_two, NARROWEST_GROUP)
+    widths = np.maximum(next_power_of_two, NARROWEST_BUCKET)
     widths = np.minimum(widths, lengths.max())
-    return Placement.in_single_row(lengths, Groups(lengths, widths, is_fused=True))
+    return Placement.in_single_row(lengths, Buckets(lengths, widths, is_fused=True))

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from .arrays import Floats, Ints, ranges, starts_of
-from .batches import Placement, place_in_few_groups
+from .batches import Placement, place_in_few_buckets
 from .decoder import Decoder, Emit
 from .model import BertCrfModel
 from .packing import Windows, fill_rows
@@ -35,7 +35,7 @@ class RowByRow:
 
     model: BertCrfModel
     row_tokens: int = 2048
-    place: Callable[[Ints], Placement] = place_in_few_groups  # from a row's lengths
+    place: Callable[[Ints], Placement] = place_in_few_buckets  # from a row's lengths
 
     def __call__(self, windows: Windows) -> Callable[[], Floats]:
         return lambda: self._emissions(windows)

@@ -109,7 +109,7 @@ class BertCrfModel(PreTrainedModel):
 
 def _run_on_each_sequence(lstm: nn.LSTM, states: Tensor, batch: Batch) -> Tensor:
     """The LSTM's states for a single row, (1, width, hidden), started anew in each sequence."""
-    assert batch.groups, "a BiLSTM takes a single row"
-    sequences = list(states[0].split(batch.groups.lengths))
+    assert batch.buckets, "a BiLSTM takes a single row"
+    sequences = list(states[0].split(batch.buckets.lengths))
     outputs, _ = lstm(pack_sequence(sequences, enforce_sorted=False))
     return torch.cat(unpack_sequence(outputs))[None]

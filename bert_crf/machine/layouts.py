@@ -9,11 +9,11 @@ import numpy as np
 import torch
 
 from bert_crf.core.arrays import Ints
-from bert_crf.core.batches import Placement, place_in_few_groups
-from bert_crf.core.groups import Groups
+from bert_crf.core.batches import Placement, place_in_few_buckets
+from bert_crf.core.buckets import Buckets
 from bert_crf.core.packing import pack_rows
 
-SHAPE_STEP = 16  # in training on a CPU, a row and each of its groups are multiples of this
+SHAPE_STEP = 16  # in training on a CPU, a row and each of its buckets are multiples of this
 WIDTH_STEP = 64  # the width of fixed rows is a multiple of this
 USUAL_WIDTH = 512
 # This share of the steps fits in the planned passes. One more row in every pass would cost more
@@ -96,7 +96,7 @@ class SingleRow:
     def place(self, lengths: Ints) -> Placement:
         is_empty = len(lengths) == 0
         if not is_empty and not self.is_packed_on_cpu:
-            return place_in_few_groups(lengths)
+            return place_in_few_buckets(lengths)
 
         # A CPU compiles a kernel for each new shape, and random batches would never repeat one.
         # So one more sequence, of padding, rounds the row up. An empty share is only that.
@@ -104,9 +104,9 @@ class SingleRow:
         row_width = SHAPE_STEP if is_empty else round_up(tokens, SHAPE_STEP)
         with_padding = np.append(lengths, row_width - tokens) if row_width > tokens else lengths
         widths = np.array([round_up(length, SHAPE_STEP) for length in with_padding.tolist()])
-        return Placement.in_single_row(lengths, Groups(with_padding, widths, is_fused=False))
+        return Placement.in_single_row(lengths, Buckets(with_padding, widths, is_fused=False))
 
 
 def place_without_padding(lengths: Ints) -> Placement:
     """A single row for tagging on a CPU, where plain products beat the fused attention kernel."""
-    return Placement.in_single_row(lengths, Groups(lengths, lengths, is_fused=False))
+    return Placement.in_single_row(lengths, Buckets(lengths, lengths, is_fused=False))

@@ -14,7 +14,8 @@ from bert_crf.core.spans import Example
 from bert_crf.corpus import OutputFormat, Record, open_output, write
 from bert_crf.tagger import Tagger
 from bert_crf.training.data import splits
-from bert_crf.training.tasks.tagging import train
+from bert_crf.training.data.digests import digest
+from bert_crf.training.interface import train
 
 logger = logging.getLogger(__name__)
 
@@ -27,20 +28,23 @@ def fold_taggers(
     declared = examples[0].types  # the same for all texts of a file
     source = {} if declared is None else {"types": sorted(declared)}
     # Equal texts share a fold, or one would give the other's labels away.
-    texts = sorted({example.text for example in examples}, key=lambda text: splits.digest([text]))
+    texts = sorted({example.text for example in examples}, key=lambda text: digest([text]))
     fold_of = {text: index % folds for index, text in enumerate(texts)}
     for fold in range(min(folds, len(texts))):
         logger.info("Fold %d of %d, in a temporary folder.", fold + 1, folds)
         with TemporaryDirectory() as scratch:
             data, output = Path(scratch, "train.jsonl"), Path(scratch, "model")
-            others = (Record(e.text, e.spans) for e in examples if fold_of[e.text] != fold)
+            held_out, others = [], []
+            for index, example in enumerate(examples):
+                if fold_of[example.text] == fold:
+                    held_out.append(index)
+                else:
+                    others.append(Record(example.text, example.spans))
             with open_output(data) as stream:
                 write(others, OutputFormat.JSONL, stream, annotated=True)
+            own_settings = {"data": {"train": {"path": data, **source}}, "output_dir": output}
             with _without_data_notes():
-                train(
-                    settings | {"data": {"train": {"path": data, **source}}, "output_dir": output}
-                )
-            held_out = [index for index, e in enumerate(examples) if fold_of[e.text] == fold]
+                train(settings | own_settings)
             yield held_out, Tagger.from_pretrained(output)
 
 

@@ -9,7 +9,7 @@ from torch.testing import assert_close
 from transformers import AutoConfig, AutoModel
 
 from bert_crf.core import attention
-from bert_crf.core.batches import place_in_few_groups
+from bert_crf.core.batches import place_in_few_buckets
 from bert_crf.machine.layouts import FixedRows, SingleRow, place_without_padding
 
 LENGTHS = [5, 5, 1, 17, 3]
@@ -26,7 +26,7 @@ def encoder_of(model_type):
 
 PLACEMENTS = {
     "without padding": place_without_padding,
-    "few groups": place_in_few_groups,
+    "few buckets": place_in_few_buckets,
     "repeating shapes": SingleRow(1, is_packed_on_cpu=True).place,
     "fixed rows": FixedRows(3, 45).place,
 }
@@ -36,7 +36,7 @@ PLACEMENTS = {
     ("model_type", "placing"),
     [
         *product(attention.OFFSETS_POSITIONS, PLACEMENTS),
-        *product(["distilbert", "roformer"], ["few groups"]),
+        *product(["distilbert", "roformer"], ["few buckets"]),
     ],
 )
 def test_a_batch_equals_separate_sequences(model_type, placing):

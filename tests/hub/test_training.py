@@ -4,7 +4,7 @@ import pytest
 from huggingface_hub import ModelCard
 
 from bert_crf import UserError, train
-from bert_crf.training.tasks.distilling import distill
+from bert_crf.training.interface import distill
 from tests.hub_stand_in import READER, Repo
 
 pytest_plugins = ["tests.hub_stand_in"]

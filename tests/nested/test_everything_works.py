@@ -20,7 +20,7 @@ from bert_crf.onnx.export import export
 from bert_crf.server.app import make_app
 from bert_crf.server.guard import Access
 from bert_crf.training.config.keys import TaggerModel
-from bert_crf.training.tasks.distilling import distill
+from bert_crf.training.interface import distill
 from bert_crf.training.tasks.start import starting_model
 from tests import imitated_graphs, toy
 from tests.training.test_processes import on_two_ranks

@@ -7,7 +7,7 @@ import torch
 from transformers import AutoConfig
 
 from bert_crf import UserError
-from bert_crf.core.batches import place_in_few_groups
+from bert_crf.core.batches import place_in_few_buckets
 from bert_crf.core.model import BertCrfConfig, BertCrfModel
 from bert_crf.onnx import network as onnx_network
 from bert_crf.onnx import session as onnx_session
@@ -37,7 +37,7 @@ def network(model_type="bert", bilstm=0, **settings):
 
 
 def emissions(model, sequences):
-    placement = place_in_few_groups(np.array([len(ids) for ids in sequences]))
+    placement = place_in_few_buckets(np.array([len(ids) for ids in sequences]))
     return model(placement.batch(np.concatenate(sequences)))[0].numpy()
 
 

@@ -1,14 +1,20 @@
+import json
+
 import numpy as np
 import pytest
+import torch
+import yaml
 from safetensors.torch import load_file
+from torch.testing import assert_close
 
 from bert_crf import Tagger, UserError
 from bert_crf.machine.layouts import SingleRow
 from bert_crf.machine.processes import join_processes
 from bert_crf.training.config.keys import DistillConfig
 from bert_crf.training.config.settings import load_config
+from bert_crf.training.interface import distill
 from bert_crf.training.tasks import distilling
-from bert_crf.training.tasks.distilling import distill
+from bert_crf.training.tasks.pruning import prune_feed_forward
 from tests import toy
 
 
@@ -32,13 +38,58 @@ def test_a_type_that_the_teacher_lacks_is_refused(tiny_model, toy_corpus, output
         distill({"teacher": str(tiny_model), "output_dir": output, "data": data})
 
 
-def test_a_student_is_pulled_to_the_teachers_emissions(tiny_model, toy_corpus):
-    words = [f"teacher={tiny_model}", f"data.train={toy_corpus}/train.jsonl", "model.layers=2"]
-    config = load_config(DistillConfig, None, [*words, "train.precision=float32"])
+def student_of(teacher, toy_corpus, folder, *words):
+    words = [f"teacher={teacher}", f"data.train={toy_corpus}/train.jsonl", *words]
+    words += [f"output_dir={folder}/student", "model.layers=2", "train.precision=float32"]
+    config = load_config(DistillConfig, None, words)
     join_processes()
     student = distilling.Distilling(config, distilling.prepare(config)).eval()
-    samples = student.samples([0, 1, 2], np.random.default_rng(0))
-    batch = student.collate(samples, samples, SingleRow(1, is_packed_on_cpu=True))
+    student.set_up(student.plan(1), folder)
+    return student
+
+
+def batch_of(student, items):
+    samples = student.samples(items, np.random.default_rng(0))
+    return student.collate(samples, samples, SingleRow(1, is_packed_on_cpu=True))
+
+
+def test_a_student_is_pulled_to_the_teachers_emissions(tiny_model, toy_corpus, tmp_path):
+    student = student_of(
+        tiny_model, toy_corpus, tmp_path, "model.feed_forward=64", "train.joined=0"
+    )
+    batch = batch_of(student, [5, 0, 2])
+    is_token = batch["is_token"]
+    assert_close(batch["taught"][is_token], student.model(batch)[is_token], atol=0.01, rtol=0)
     as_the_teacher = student.loss(batch).item()
     student.model.classifier.bias.data += 2  # which no probability shows
-    assert student.loss(batch).item() - as_the_teacher == pytest.approx(0.3 * 4, abs=1e-3)
+    assert student.loss(batch).item() - as_the_teacher == pytest.approx(0.3 * 4, abs=0.01)
+
+
+def test_the_teacher_reads_each_text_once(tiny_model, toy_corpus, output, monkeypatch):
+    real, read = distilling.taught_by, []
+
+    def counting(*arguments):
+        teach = real(*arguments)
+        return lambda items: read.extend(items) or teach(items)
+
+    monkeypatch.setattr(distilling, "taught_by", counting)
+    data = {"train": toy_corpus / "train.jsonl", "dev": toy_corpus / "dev.jsonl"}
+    config = {"teacher": str(tiny_model), "output_dir": output, "data": data}
+    distill(config, "model.layers=1", "train.epochs=2")
+    assert read == list(range(200))
+    assert yaml.safe_load((output / "training.yaml").read_bytes())["train"]["learning_rate"] == 2e-4
+    backbone = json.loads((output / "config.json").read_bytes())["backbone"]
+    assert backbone["intermediate_size"] == backbone["hidden_size"]
+
+
+def test_pruning_loses_nothing_of_units_that_never_vary(tiny_model, toy_corpus, tmp_path):
+    student = student_of(tiny_model, toy_corpus, tmp_path, "model.feed_forward=64")
+    with torch.no_grad():
+        for layer in student.model.encoder.encoder.layer:
+            up = layer.intermediate.dense
+            up.weight[::2], up.bias[::2] = 0, 3  # the largest outputs, but constant
+    batch = batch_of(student, list(range(100)))
+    before = student.model(batch)
+    prune_feed_forward(student.model, 32, [batch])
+    assert student.model.encoder.encoder.layer[0].output.dense.weight.shape == (32, 32)
+    assert_close(student.model(batch), before, atol=1e-4, rtol=0)

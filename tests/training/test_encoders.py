@@ -12,7 +12,7 @@ from bert_crf import Tagger, UserError
 from bert_crf.core.chains import Chains
 from bert_crf.store.loading import load_weights
 from bert_crf.training.config.keys import TaggerModel
-from bert_crf.training.tasks.pretraining import pretrain
+from bert_crf.training.interface import pretrain
 from bert_crf.training.tasks.start import starting_model
 from tests.hub_stand_in import Repo
 

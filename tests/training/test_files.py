@@ -51,7 +51,7 @@ def test_a_damaged_checkpoint_is_refused_or_overwritten(paused, damage):
     checkpoint = paused.checkpoint(INPUTS)
     assert paused.decide(INPUTS, overwrite=False) == "resume"
     damage(checkpoint.path)
-    for attempt in (checkpoint.load, lambda: paused.decide(INPUTS, overwrite=False)):
+    for attempt in (checkpoint.verify, lambda: paused.decide(INPUTS, overwrite=False)):
         with pytest.raises(UserError, match=r"damaged.*delete it"):
             attempt()
     assert paused.decide(INPUTS, overwrite=True) == "start"
@@ -61,8 +61,12 @@ def test_a_checkpoint_from_before_checksums_resumes(tmp_path):
     position = {"step": 3, "batch": 3, "loss_sum": 1.0, "history": [], "scaler": None}
     run = json.dumps({"format_version": 1, "inputs": INPUTS, **position})
     save_file({"model/weight": torch.ones(2)}, tmp_path / "old", {"run": run})
-    position, groups = Checkpoint(tmp_path / "old", tmp_path, INPUTS).load()
-    assert (position.step, groups["model"]["weight"].tolist()) == (3, [1, 1])
+    checkpoint = Checkpoint(tmp_path / "old", tmp_path, INPUTS)
+    checkpoint.verify()
+    assert (checkpoint.position().step, checkpoint.sections()["model"]["weight"].tolist()) == (
+        3,
+        [1, 1],
+    )
 
 
 @pytest.mark.parametrize("overwrite", [False, True])

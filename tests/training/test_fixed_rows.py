@@ -11,7 +11,7 @@ from bert_crf.machine.layouts import FixedRows, SingleRow
 from bert_crf.machine.processes import join_processes
 from bert_crf.training.config.keys import DistillConfig, PretrainConfig, TrainConfig
 from bert_crf.training.config.settings import load_config
-from bert_crf.training.tasks import distilling, pretraining, tagging
+from bert_crf.training.tasks import distilling, preparing, pretraining, tagging
 from tests import toy
 
 FIXED, SINGLE = FixedRows(rows=6, width=64), SingleRow(1, is_packed_on_cpu=True)
@@ -28,7 +28,9 @@ def task(request, tiny_encoder, tiny_model, tmp_path_factory):
     toy.save_corpus(path, records)
     if request.param == "distilling":
         config = load_config(DistillConfig, {"teacher": str(tiny_model)}, words)
-        return distilling.Distilling(config, distilling.prepare(config))
+        student = distilling.Distilling(config, distilling.prepare(config))
+        student.set_up(student.plan(1), path.parent)
+        return student
     words.append(f"model.encoder={tiny_encoder}")
     if request.param == "pretraining":
         path = path.with_suffix(".txt")
@@ -36,7 +38,7 @@ def task(request, tiny_encoder, tiny_model, tmp_path_factory):
         config = load_config(PretrainConfig, None, [*words, f"data.train={path}"])
         return pretraining.Pretraining(config, pretraining.prepare(config))
     config = load_config(TrainConfig, None, words)
-    return tagging.Tagging(config, tagging.prepare(config))
+    return tagging.Tagging(config, preparing.prepare(config))
 
 
 def loss_and_gradients(task, batch):

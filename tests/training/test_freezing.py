@@ -16,6 +16,7 @@ from bert_crf.training.config.keys import Schedule
 from bert_crf.training.data.paragraphs import Paragraph
 from bert_crf.training.engine.recipe import plan
 from bert_crf.training.tasks import freezing
+from bert_crf.training.tasks.skipping import NO_ITEM, Skipper
 from tests import imitated_graphs
 from tests.core.test_attention import encoder_of
 from tests.training.test_faults import signal_at
@@ -78,15 +79,17 @@ def test_recomputing_learns_what_the_cache_does(run, tmp_path, monkeypatch, is_r
 def test_a_checkpoint_lacks_the_frozen_weights_and_resumes_exactly(
     run, output, tmp_path, monkeypatch
 ):
-    run("model.frozen_layers=1", f"output_dir={tmp_path}/unbroken")
-    signal_at(monkeypatch, 3, signal.SIGTERM)
+    words = ["model.frozen_layers=1", "train.epochs=6"]
+    run(*words, f"output_dir={tmp_path}/unbroken")
+    signal_at(monkeypatch, 50, signal.SIGTERM)
     with pytest.raises(KeyboardInterrupt):
-        run("model.frozen_layers=1")
+        run(*words)
     with safe_open(output / ".training/checkpoint.safetensors", "pt") as file:
         names = file.keys()
+        assert file.get_tensor("task/is_learnt").any()
     assert any("layer.1." in name for name in names)
     assert not [name for name in names if any(part in name for part in FROZEN)]
-    run("model.frozen_layers=1")
+    run(*words)
     resumed, unbroken = (folder / "model.safetensors" for folder in (output, tmp_path / "unbroken"))
     assert resumed.read_bytes() == unbroken.read_bytes()
 
@@ -102,3 +105,30 @@ def test_a_paragraph_takes_its_items_states_between_one_pair_of_special_tokens(t
     cache._states[:, 0] = np.arange(12)
     states = cache.of_paragraphs([Paragraph([2, 0], 4), Paragraph([1], 2)])
     assert states[:, 0].tolist() == [7, 8, 9, 10, 1, 2, 3, 4, 5, 6]
+
+
+def test_items_are_skipped_once_they_are_learnt(run, monkeypatch):
+    real, shares = Skipper.to_practise, []
+
+    def counting(self, items, rng):
+        practised = real(self, items, rng)
+        shares.append(len(practised) / len(items))
+        return practised
+
+    monkeypatch.setattr(Skipper, "to_practise", counting)
+    metrics = run("model.frozen_layers=1", "train.epochs=8")
+    first_epoch = metrics["history"][0]["step"]
+    assert set(shares[:first_epoch]) == {1}
+    assert 0.2 < np.mean(shares[-first_epoch:]) < 0.75
+    assert metrics["test"]["f1"] > 0.9
+
+
+def test_one_doubtful_token_keeps_its_item_in_practice():
+    skipper = Skipper(4)
+    skipper.is_learnt[2:] = True
+    right = torch.tensor([0.0, 0.99, 0.8, 0.99, 0.6, 0.1])  # the probability of each slot's label
+    emissions = torch.stack([right, 1 - right], dim=1).clamp(min=1e-9).log()[None].requires_grad_()
+    items = torch.tensor([[NO_ITEM, 0, 0, 1, 1, 2]])
+    skipper.watch(emissions, {"items": items, "step_tokens": torch.tensor(50.0)})
+    (-emissions.log_softmax(dim=2)[..., 0].sum() / 50).backward()
+    assert skipper.is_learnt.tolist() == [True, False, False, True]

@@ -11,7 +11,8 @@ from bert_crf.training.config.keys import PretrainConfig
 from bert_crf.training.config.settings import load_config
 from bert_crf.training.data.masking import Masker
 from bert_crf.training.data.passages import encode_passages, read_documents, word_segmenter
-from bert_crf.training.tasks.pretraining import Pretraining, prepare, pretrain
+from bert_crf.training.interface import pretrain
+from bert_crf.training.tasks.pretraining import Pretraining, prepare
 from tests import toy
 
 

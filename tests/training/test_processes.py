@@ -115,3 +115,12 @@ def test_one_of_several_processes_ends_without_the_interpreters_teardown():
     code += "class Aborts:\n    def __del__(self, abort=os.abort): abort()\n"
     code += "held = Aborts()\ncli.main('--version')"
     assert "bert-crf" in python("-c", code, env=os.environ | {"RANK": "0"}).stdout
+
+
+def test_two_ranks_learn_from_raw_text_what_one_does(run, output, toy_settings, tmp_path):
+    (tmp_path / "raw.txt").write_text("\n".join(r["text"] for r in toy.sentences(900, 7)), "utf-8")
+    words = [f"data.unlabelled={tmp_path}/raw.txt", "model.dropout=0", "train.max_steps=3"]
+    run(*words)
+    on_two_ranks("train.py", *toy_settings, *words, "train.epochs=1", f"output_dir={tmp_path}/two")
+    weights = (load_file(folder / "model.safetensors") for folder in (output, tmp_path / "two"))
+    torch.testing.assert_close(*weights, atol=1e-3, rtol=0)

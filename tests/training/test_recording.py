@@ -15,8 +15,7 @@ from bert_crf.machine.layouts import FixedRows
 from bert_crf.store.loading import load_model
 from bert_crf.training.engine import loop
 from bert_crf.training.engine.stepper import Stepper
-from bert_crf.training.tasks.distilling import distill
-from bert_crf.training.tasks.pretraining import pretrain
+from bert_crf.training.interface import distill, pretrain
 from bert_crf.training.tasks.tagging import Tagging
 from tests import imitated_graphs, toy
 from tests.imitated_graphs import Graph

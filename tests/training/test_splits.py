@@ -17,16 +17,19 @@ from bert_crf.corpus import read_examples
 from bert_crf.evaluation.scores import score
 from bert_crf.training.config.keys import DistillConfig, Source, TrainConfig
 from bert_crf.training.config.settings import load_config
+from bert_crf.training.data.digests import digest
 from bert_crf.training.data.holding_out import held_out_by
 from bert_crf.training.data.sentences import cut_into_sentences
-from bert_crf.training.data.splits import digest, locate_file, read_splits
+from bert_crf.training.data.sources import locate_file
+from bert_crf.training.data.splits import read_splits
+from bert_crf.training.data.survey import HeldOutPart
 from bert_crf.training.folds import fold_taggers
 from bert_crf.training.tasks import distilling
 from tests import toy
 
 
 def splits_of(**data):
-    return read_splits(load_config(TrainConfig, {"data": data}).data, seed=0)
+    return read_splits(load_config(TrainConfig, {"data": data}).data, HeldOutPart())
 
 
 def only(label, records):
@@ -70,8 +73,8 @@ def test_pipes_give_what_their_files_give(pipe, toy_corpus, tiny_model, tmp_path
             DistillConfig, {"teacher": str(tiny_model), "data": data}, ["model.layers=1"]
         )
         data = distilling.prepare(config)
-        rows = data.rows.read_bytes()
-        data.rows.unlink()  # or the next call would find it cached
+        rows = data.items_file.read_bytes()
+        data.items_file.unlink()  # or the next call would find it cached
         return data.digests, rows
 
     assert prepared({key: pipe(path) for key, path in files.items()}) == prepared(files)

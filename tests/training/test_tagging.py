@@ -10,11 +10,14 @@ from safetensors.torch import load_file
 from bert_crf import Tagger, UserError, train
 from bert_crf.core.chains import Chains
 from bert_crf.corpus import read_examples
+from bert_crf.corpus.overlaps import Overlaps
 from bert_crf.evaluation.scores import score
 from bert_crf.training.config.keys import TaggerModel, TrainConfig
 from bert_crf.training.config.settings import load_config
 from bert_crf.training.data.splits import read_splits
+from bert_crf.training.data.survey import HeldOutPart
 from bert_crf.training.folds import fold_taggers
+from bert_crf.training.tasks.preparing import splits_for
 from bert_crf.training.tasks.start import starting_model
 from bert_crf.training.tasks.tagging import Tagging
 from tests import toy
@@ -43,6 +46,18 @@ def test_the_best_epoch_is_kept_and_patience_stops_early(run, output, monkeypatc
     monkeypatch.setattr(Tagging, "evaluate", evaluate)
     assert len(run("train.epochs=5", "train.patience=2")["history"]) == 4
     assert torch.equal(load_file(output / "model.safetensors")["classifier.weight"], seen[2])
+
+
+def test_without_patience_the_last_weights_are_kept(run, output, monkeypatch):
+    seen = []
+
+    def evaluate(self, weights):
+        seen.append(weights["classifier.weight"].clone())
+        return {"f1": 1 / len(seen)}
+
+    monkeypatch.setattr(Tagging, "evaluate", evaluate)
+    assert len(run("train.epochs=3")["history"]) == 3
+    assert torch.equal(load_file(output / "model.safetensors")["classifier.weight"], seen[-1])
 
 
 def test_accumulation_does_not_change_the_weights(run, tmp_path):
@@ -103,13 +118,23 @@ def test_a_dataset_object_trains(tiny_encoder, output):
     assert train(config, *rates, "train.max_steps=40")["dev"]["f1"] > 0.7
 
 
-def test_held_out_sentences_follow_the_seed_and_take_their_duplicates(tmp_path):
+def test_held_out_sentences_ignore_the_seed_and_take_their_duplicates(tmp_path):
     path = toy.save_corpus(tmp_path / "a.jsonl", toy.sentences(100, 0) * 2)
-    data = load_config(TrainConfig, {"data": {"train": path}}).data
-    splits = read_splits(data, seed=0)
+    settings = {"data.train": path, "output_dir": tmp_path / "model"}
+    splits, other = (
+        splits_for(load_config(TrainConfig, settings | {"seed": seed}), Overlaps.chains)
+        for seed in (0, 1)
+    )
     assert len(splits.dev) == 20
     assert not {e.text for e in splits.dev} & {e.text for e in splits.train()}
-    assert read_splits(data, seed=0).dev == splits.dev != read_splits(data, seed=1).dev
+    assert splits.dev == other.dev
+
+
+@pytest.mark.parametrize(
+    ("sentences", "size"), [(100, 10), (2500, 250), (5000, 250), (10_000, 400)]
+)
+def test_a_larger_corpus_holds_out_a_smaller_share(sentences, size):
+    assert HeldOutPart().size(sentences) == size
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -117,7 +142,7 @@ def test_the_held_out_part_has_an_entity_however_few_there_are(tmp_path, seed):
     records = [{"text": f"{n}元", "label": []} for n in range(40)]
     records += [{"text": f"沪{n}", "label": [[0, 1, "LOC"]]} for n in range(2)]
     data = load_config(TrainConfig, {"data.train": toy.save_corpus(tmp_path / "a.jsonl", records)})
-    assert sum(len(example.spans) for example in read_splits(data.data, seed).dev) == 1
+    assert sum(len(example.spans) for example in read_splits(data.data, HeldOutPart(seed)).dev) == 1
 
 
 def test_a_type_only_in_test_is_announced_and_missed(run, tmp_path, caplog):

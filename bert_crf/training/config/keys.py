@@ -37,7 +37,9 @@ def _whole_or_auto(value: object) -> object:
 
 
 def _as_list(value: object) -> object:
-    return [] if value is None else value if isinstance(value, list) else [value]
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
 
 
 Folder = Annotated[Path, BeforeValidator(str), AfterValidator(Path.expanduser)]
@@ -103,6 +105,7 @@ class TextData(Section):
 class LabelledData(TextData):
     dev: Sources = []
     test: Sources = []
+    unlabelled: Sources = []
     format: Format | None = None
     offsets: Offsets | None = None
     text_column: str | None = None
@@ -167,18 +170,14 @@ class TrainConfig(RunConfig):
     hub: Hub = Hub()
 
 
-class DistillData(LabelledData):
-    unlabelled: Sources = []
-
-
 class Student(Section):
     layers: Count = 4
+    feed_forward: Count | None = None
     dropout: Share = 0.1
 
 
 class DistillConfig(TrainConfig):
     teacher: str
-    data: DistillData
     model: Student = Student()  # type: ignore[assignment]
 
 

@@ -17,6 +17,7 @@ ConfigLike = RunConfig | Mapping[str, Any] | str | Path | None
 
 
 def load_config(schema: type[C], given: ConfigLike, overrides: Sequence[str] = ()) -> C:
+    """The checked config, from a file or a mapping and then the ``key=value`` words."""
     if isinstance(given, RunConfig):
         given = given.model_dump(exclude_unset=True)
     content = _read(Path(given)) if isinstance(given, str | Path) else given or {}
@@ -43,6 +44,7 @@ def load_config(schema: type[C], given: ConfigLike, overrides: Sequence[str] = (
 
 
 def plain_values(config: RunConfig) -> dict[str, Any]:
+    """The settings that have a value, as JSON could hold them."""
     return config.model_dump(mode="json", exclude_none=True, fallback=lambda _: "<dataset>")
 
 
@@ -50,8 +52,11 @@ def dotted(values: Mapping[str, Any]) -> dict[str, Any]:
     """``{"train": {"epochs": 3}}`` as ``{"train.epochs": 3}``."""
     flat: dict[str, Any] = {}
     for name, value in values.items():
-        is_section = isinstance(value, dict)
-        flat |= {f"{name}.{k}": v for k, v in value.items()} if is_section else {name: value}
+        if isinstance(value, dict):
+            for key, setting in value.items():
+                flat[f"{name}.{key}"] = setting
+        else:
+            flat[name] = value
     return flat
 
 
@@ -78,11 +83,13 @@ def _read(path: Path) -> dict[str, Any]:
 
 def _without_nulls(values: dict[str, Any], depth: int = 2) -> dict[str, Any]:
     """A null setting takes its default. Any deeper, as in ``data.rename``, it is a value."""
-    return {
-        key: _without_nulls(value, depth - 1) if isinstance(value, dict) and depth > 1 else value
-        for key, value in values.items()
-        if value is not None
-    }
+    kept = {}
+    for key, value in values.items():
+        if isinstance(value, dict) and depth > 1:
+            kept[key] = _without_nulls(value, depth - 1)
+        elif value is not None:
+            kept[key] = value
+    return kept
 
 
 def _parse(text: str | bytes, name: str) -> Any:
@@ -96,6 +103,7 @@ def _parse(text: str | bytes, name: str) -> Any:
 
 
 def _assign(values: dict[str, Any], path: list[str], value: Any) -> None:
+    """Sets one dotted key. A whole section adds to the section that is there."""
     for name in path[:-1]:
         inner = values.get(name, {})
         values[name] = copy(inner) if isinstance(inner, dict) else {"path": inner}
@@ -120,15 +128,20 @@ def _guess(schema: type[BaseModel], name: str) -> str:
     # Other commands' --model and --output, and a key without its section.
     spellings = {key.rpartition(".")[2]: key for key in keys} | {key: key for key in keys}
     spellings["model"] = "teacher" if "teacher" in keys else "model.encoder"
-    if guesses := get_close_matches(name.lstrip("-"), spellings, n=1):
+    guesses = get_close_matches(name.lstrip("-"), spellings, n=1)
+    if guesses:
         return f"did you mean {spellings[guesses[0]]}?"
     return f"the keys are {', '.join(keys)}"
 
 
 def config_keys(schema: type[BaseModel]) -> list[str]:
+    """Every key, such as ``train.epochs``."""
     keys = []
     for name, field in schema.model_fields.items():
         kind: Any = field.annotation
         is_section = not get_args(kind) and hasattr(kind, "model_fields")
-        keys += [f"{name}.{key}" for key in config_keys(kind)] if is_section else [name]
+        if is_section:
+            keys += [f"{name}.{key}" for key in config_keys(kind)]
+        else:
+            keys.append(name)
     return keys

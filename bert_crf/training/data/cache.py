@@ -13,16 +13,16 @@ from filelock import FileLock
 
 from bert_crf.core.errors import UserError
 from bert_crf.store.writing import replacing
-from bert_crf.training.data.survey import digest
+from bert_crf.training.data.digests import digest
 
 T = TypeVar("T")
 
-ROWS_AT_ONCE = 1000
+ITEMS_AT_ONCE = 1000
 PACKAGE = Path(__file__).parents[2]
 
 
-def cached(key: Iterable[object], rows: Iterable[Mapping[str, object]]) -> Path:
-    """A file of ``rows``, which are consumed only if no whole file is stored for ``key``."""
+def cached(key: Iterable[object], items: Iterable[Mapping[str, object]]) -> Path:
+    """A file of ``items``, which are consumed only if no whole file is stored for ``key``."""
     # The code is part of the key, so that an upgrade never trains on a stale encoding.
     code = (file.read_bytes() for file in sorted(PACKAGE.rglob("*.py")))
     folder = Path(os.environ.get("HF_DATASETS_CACHE", datasets.config.HF_DATASETS_CACHE))
@@ -32,13 +32,13 @@ def cached(key: Iterable[object], rows: Iterable[Mapping[str, object]]) -> Path:
     with FileLock(path.with_suffix(".lock")):
         is_stored = path.exists() and checksum.exists()
         if not is_stored or checksum.read_bytes() != _file_digest(path):
-            _write(rows, path)
+            _write(items, path)
             checksum.write_bytes(_file_digest(path))
     return path
 
 
-def _write(rows: Iterable[Mapping[str, object]], path: Path) -> None:
-    tables = map(pa.RecordBatch.from_pylist, batched(rows))
+def _write(items: Iterable[Mapping[str, object]], path: Path) -> None:
+    tables = map(pa.RecordBatch.from_pylist, batched(items))
     first = next(tables, None)
     if first is None:
         raise UserError("data.train has no text to train on")
@@ -57,6 +57,8 @@ def _file_digest(path: Path) -> bytes:
         return hashlib.file_digest(file, "sha256").hexdigest().encode()
 
 
-def batched(items: Iterable[T]) -> Iterator[list[T]]:
-    remaining = iter(items)
-    return iter(lambda: list(islice(remaining, ROWS_AT_ONCE)), [])
+def batched(values: Iterable[T], size: int = ITEMS_AT_ONCE) -> Iterator[list[T]]:
+    """Lists of ``size`` values, and a shorter last one."""
+    remaining = iter(values)
+    while batch := list(islice(remaining, size)):
+        yield batch

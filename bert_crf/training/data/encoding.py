@@ -1,4 +1,4 @@
-"""Labelled sentences as rows of token ids and tags."""
+"""Labelled sentences as items of token ids and tags."""
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
@@ -21,7 +21,7 @@ SENTENCE_ENDS = "。！？；!?;\n"
 def encode_examples(
     examples: Iterable[Example], text_encoder: TextEncoder, chains: Chains, window: int
 ) -> Iterator[dict[str, Any]]:
-    """Rows of ``ids``, each token's ``tags`` in turn, and whether each type was ``labelled``."""
+    """Items of ``ids``, each token's ``tags`` in turn, and whether each type was ``labelled``."""
     widened = 0
     for batch in batched(examples):
         encoded = text_encoder.encode([example.text for example in batch])
@@ -38,11 +38,14 @@ def encode_examples(
 
 
 def _count_widened(spans: Sequence[Span], covered: Sequence[Span], tokens: Tokens) -> int:
-    return sum(
-        bool(tokens.starts[wide.start] < span.start or tokens.ends[wide.end - 1] > span.end)
-        for span, wide in zip(spans, covered, strict=True)
-        if wide.end > wide.start and span.label != UNKNOWN
-    )
+    """How many entities grew, to start and end with whole tokens."""
+    count = 0
+    for span, wide in zip(spans, covered, strict=True):
+        if wide.end > wide.start and span.label != UNKNOWN:
+            starts_earlier = tokens.starts[wide.start] < span.start
+            ends_later = tokens.ends[wide.end - 1] > span.end
+            count += bool(starts_earlier or ends_later)
+    return count
 
 
 def _may_cut_after(tags: Ints, chains: Chains) -> Bools:
@@ -61,6 +64,8 @@ def _pieces(text: str, tokens: Tokens, may_cut: Bools, window: int) -> Iterator[
         ends = [cut for cut in cuts if text[tokens.ends[cut] - 1] in SENTENCE_ENDS]
         # An entity longer than the window stays whole, and is encoded in overlapping windows.
         choices = ends or list(cuts) or [start + may_cut[start:].argmax()]
-        yield slice(start, start := int(choices[-1]) + 1)
+        stop = int(choices[-1]) + 1
+        yield slice(start, stop)
+        start = stop
     if start < len(tokens):
         yield slice(start, len(tokens))

@@ -10,10 +10,12 @@ import yaml
 
 from bert_crf.core.spans import Example
 from bert_crf.store.folders import INPUTS
+from bert_crf.training.config import editions
+from bert_crf.training.data.digests import content_of, digest
 from bert_crf.training.data.sentences import cut_into_sentences
-from bert_crf.training.data.survey import Survey, has_entity
+from bert_crf.training.data.survey import HeldOutPart, Survey, has_entity
 
-# A run's inputs name the rule under this key, unless it is a plain tenth of the texts.
+# A run's inputs name the rule under this key, unless it is a plain share of the texts.
 RULE_KEY = "data.held_out"
 FULLY_LABELLED, SENTENCES = "fully labelled texts", "sentences of long texts"
 
@@ -26,6 +28,13 @@ class HeldOut:
     rule: str | None = None
 
 
+def part_for(edition: int, seed: int) -> HeldOutPart:
+    """The part that a run with this edition of the defaults, and this seed, holds out."""
+    if edition == editions.FIRST:
+        return HeldOutPart(seed, is_always_a_tenth=True)
+    return HeldOutPart()
+
+
 def hold_out(read: Read, survey: Survey) -> HeldOut:
     """Fully labelled texts where there are any, since only they can show a prediction wrong."""
     held_out = _choose(read, survey)
@@ -35,18 +44,18 @@ def hold_out(read: Read, survey: Survey) -> HeldOut:
     def read_sentences() -> Iterable[Example]:
         return cut_into_sentences(read())
 
-    sentences = _choose(read_sentences, Survey.of(read_sentences(), survey.seed))
+    sentences = _choose(read_sentences, Survey.of(read_sentences(), survey.part))
     return HeldOut(sentences.examples, SENTENCES)
 
 
 def _choose(read: Read, survey: Survey) -> HeldOut:
     if survey.is_partly_labelled:
-        full = Survey.of(filter(survey.is_fully_labelled, read()), survey.seed)
+        full = Survey.of(filter(survey.is_fully_labelled, read()), survey.part)
         # Half stay in training: they teach best what is no entity.
-        examples = full.hold_out(max(1, min(survey.tenth, full.sentences // 2)))
+        examples = full.hold_out(min(survey.held_out_size, full.sentences // 2))
         if has_entity(examples):
             return HeldOut(examples, FULLY_LABELLED)
-    return HeldOut(survey.hold_out())
+    return HeldOut(survey.hold_out(survey.held_out_size))
 
 
 def held_out_by(folder: Path, examples: Sequence[Example]) -> list[Example] | None:
@@ -57,9 +66,9 @@ def held_out_by(folder: Path, examples: Sequence[Example]) -> list[Example] | No
     trained = as_trained_on(folder, examples)
     if trained is None:
         return None
-    survey = Survey.of(trained, inputs["seed"])
+    survey = Survey.of(trained, part_for(editions.edition_of(inputs), inputs["seed"]))
     if RULE_KEY not in inputs:  # as in every model from before there were other rules
-        return survey.hold_out()
+        return survey.hold_out(survey.held_out_size)
     return hold_out(lambda: trained, survey).examples
 
 
@@ -70,7 +79,8 @@ def as_trained_on(folder: Path, examples: Sequence[Example]) -> list[Example] | 
         return None
     types = _declared_types(folder)
     declared = [replace(example, types=types) for example in examples]
-    return declared if Survey.of(declared, 0).content == inputs.get("data.train") else None
+    content = digest(map(content_of, declared))
+    return declared if content == inputs.get("data.train") else None
 
 
 def _inputs(folder: Path) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""An encoded corpus, memory-mapped by ``datasets``. Each of its rows is one training item."""
+"""An encoded corpus, memory-mapped by ``datasets``. An item is a few lists and numbers."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bert_crf.core.arrays import Ints
-from bert_crf.training.data.cache import ROWS_AT_ONCE
+from bert_crf.training.data.cache import ITEMS_AT_ONCE
 
 
 class Items:
@@ -21,7 +21,7 @@ class Items:
         lengths = [chunk.value_lengths().to_numpy() for chunk in self._table["ids"].chunks]
         self.lengths: Ints = np.concatenate(lengths, dtype=np.int64)  # of each item's ids
 
-    def numbers(self, column: str) -> Ints:
+    def numbers(self, column: str) -> NDArray[Any]:
         """A column that holds one number for each item."""
         return self._table[column].to_numpy()
 
@@ -32,10 +32,11 @@ class Items:
                 (chunk.offsets.to_numpy(), chunk.values.to_numpy(zero_copy_only=False))
                 for chunk in self._table[column].chunks
             ]
-        chunk, place = divmod(item, ROWS_AT_ONCE)
+        chunk, place = divmod(item, ITEMS_AT_ONCE)
         offsets, values = self._lists[column][chunk]
         return values[offsets[place] : offsets[place + 1]]
 
     def end_to_end(self, column: str, items: Iterable[int]) -> Ints:
+        """These items' lists in a column, as one array."""
         lists = [self.get(column, item) for item in items]
         return np.concatenate([np.empty(0, np.int64), *lists])

@@ -7,10 +7,8 @@ import numpy as np
 
 from bert_crf.core.arrays import Bools
 from bert_crf.core.chains import Chains
-from bert_crf.core.packing import fill_rows
+from bert_crf.core.packing import SPECIAL_TOKENS, fill_rows
 from bert_crf.training.data.items import Items
-
-SPECIAL_TOKENS = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +33,10 @@ def paragraphs_of(
     for item, length in zip(items[joined:], lengths[joined:], strict=True):
         paragraphs.append(Paragraph([item], length))
     return paragraphs
+
+
+def each_alone(corpus: Items, items: list[int]) -> list[Paragraph]:
+    return [Paragraph([item], int(corpus.lengths[item])) for item in items]
 
 
 def allowed_tags(corpus: Items, items: Sequence[int], chains: Chains) -> Bools:

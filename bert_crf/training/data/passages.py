@@ -1,5 +1,6 @@
 """Plain text as passages for pre-training: neighbouring sentences of one document."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
@@ -43,23 +44,23 @@ def word_segmenter() -> Segment:
 def encode_passages(
     documents: Iterable[Iterable[str]], encoder: TextEncoder, size: int, segment: Segment | None
 ) -> Iterator[dict[str, Any]]:
-    """Rows of at most ``size`` ``ids``, with ``word_starts`` and the ``cuts`` between sentences."""
+    """Items of at most ``size`` ``ids``, with ``word_starts``, and ``cuts`` between sentences."""
     for number, document in enumerate(documents):
         for sentences in batched(document):
             # No piece is over half a passage, so a full passage can always be cut in two.
             ids, starts = [], []
             for sentence, tokens in zip(sentences, encoder.encode(sentences), strict=True):
                 if len(tokens):
-                    count = -(-len(tokens) // (size // 2))
+                    count = math.ceil(len(tokens) / (size // 2))
                     ids += np.array_split(tokens.ids.astype(np.int32), count)
                     starts += np.array_split(_word_starts(sentence, tokens, segment), count)
             lengths = [len(piece) for piece in ids]
-            for row in fill_rows(range(len(ids)), lengths, size):
-                *cuts, length = np.cumsum([lengths[index] for index in row]).tolist()
+            for pieces in fill_rows(range(len(ids)), lengths, size):
+                *cuts, length = np.cumsum([lengths[index] for index in pieces]).tolist()
                 if length > 1:
                     yield {
-                        "ids": np.concatenate([ids[index] for index in row]),
-                        "word_starts": np.concatenate([starts[index] for index in row]),
+                        "ids": np.concatenate([ids[index] for index in pieces]),
+                        "word_starts": np.concatenate([starts[index] for index in pieces]),
                         "cuts": cuts or [length // 2],
                         "document": number,
                     }

@@ -80,6 +80,7 @@ def _forget_copy(source_id: int, folder: Path) -> None:
 
 def _declared(examples: Iterable[Example], types: frozenset[str]) -> Iterator[Example]:
     for example in examples:
-        if others := {span.label for span in example.spans} - types - {UNKNOWN}:
+        others = {span.label for span in example.spans} - types - {UNKNOWN}
+        if others:
             raise UserError(f"{example.place}: {min(others)} is not among this source's types")
         yield replace(example, types=types)

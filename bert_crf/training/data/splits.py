@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from bert_crf.core.chains import Chains
 from bert_crf.core.errors import UserError
@@ -11,12 +12,11 @@ from bert_crf.core.spans import MAX_TYPES, UNKNOWN, Example
 from bert_crf.corpus import Notes, UnlabelledError, check
 from bert_crf.corpus.overlaps import Groups, Overlaps
 from bert_crf.training.config.keys import LabelledData
+from bert_crf.training.data.digests import content_of, digest
 from bert_crf.training.data.holding_out import RULE_KEY, SENTENCES, HeldOut, hold_out
 from bert_crf.training.data.sentences import cut_into_sentences
-from bert_crf.training.data.sources import locate, locate_file, read_sources
-from bert_crf.training.data.survey import Survey, content_of, digest, has_entity
-
-__all__ = ["Splits", "digest", "is_chinese", "locate", "locate_file", "logger", "read_splits"]
+from bert_crf.training.data.sources import read_sources
+from bert_crf.training.data.survey import HeldOutPart, Survey, has_entity
 
 logger = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ class Splits:
     held_out: frozenset[str]
     chains: Chains
     is_chinese: bool
-    digests: dict[str, str]
+    digests: dict[str, Any]
 
     def train(self) -> Iterator[Example]:
         examples = read_sources(self.config, self.config.train)
@@ -43,12 +43,14 @@ class Splits:
 
 
 def read_splits(
-    config: LabelledData, seed: int, choose_chains: Callable[[Overlaps], Groups] = Overlaps.chains
+    config: LabelledData,
+    part: HeldOutPart,
+    choose_chains: Callable[[Overlaps], Groups] = Overlaps.chains,
 ) -> Splits:
     notes = Notes()
     dev = list(read_sources(config, config.dev, notes))
     test = _read_test(config, notes)
-    survey = Survey(seed)
+    survey = Survey(part)
     train = survey.watch(read_sources(config, config.train, notes))
     splits = {"train": train, "dev": dev, "test": test}
     given = {name: split for name, split in splits.items() if split}
@@ -64,7 +66,7 @@ def read_splits(
     held_out = HeldOut([])
     if dev:
         digests["data.dev"] = digest(map(content_of, dev))
-    else:  # it follows from the seed, the training data and the rule
+    else:  # it follows from the training data and the rule
         held_out = hold_out(lambda: read_sources(config, config.train, Notes()), survey)
         dev = held_out.examples
         kind = held_out.rule or "training sentences"
@@ -78,7 +80,11 @@ def read_splits(
 
 def is_chinese(texts: Iterable[str]) -> bool:
     """Whether one character in ten is Chinese: much technical text is mostly Latin letters."""
-    return sum(10 * sum(map(len, CHINESE.findall(text))) - len(text) for text in texts) > 0
+    characters = chinese = 0
+    for text in texts:
+        characters += len(text)
+        chinese += len("".join(CHINESE.findall(text)))
+    return 10 * chinese > characters
 
 
 def _read_test(config: LabelledData, notes: Notes) -> list[Example]:
@@ -114,7 +120,7 @@ def _check_types(survey: Survey) -> None:
 def _check_dev_and_test(dev: list[Example], test: list[Example], survey: Survey) -> None:
     if not has_entity(dev):
         raise UserError(
-            "the dev data has no entity, so no model could be chosen on it. "
+            "the dev data has no entity, so no model could be scored on it. "
             "Label more sentences, or give a labelled data.dev."
         )
     if not all(map(survey.is_fully_labelled, dev)):

@@ -1,30 +1,48 @@
-"""One pass over training data: its hash, its types, and a seeded sample to hold out."""
+"""One pass over training data: its hash, its types, and a random sample to hold out."""
 
-import hashlib
 import heapq
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import Self
 
 from bert_crf.core.spans import UNKNOWN, Example
+from bert_crf.training.data.digests import Digest, content_of, digest
 
-HELD_OUT_SHARE, MOST_HELD_OUT = 0.1, 2000
+MOST_HELD_OUT = 2000
+# So many sentences give F1 to about two points. More would be better spent on training.
+ENOUGH_HELD_OUT = 250
+
+
+@dataclass(frozen=True)
+class HeldOutPart:
+    """Which texts are held out. By default that depends on nothing but the data."""
+
+    seed: int = 0
+    is_always_a_tenth: bool = False
+
+    def size(self, sentences: int) -> int:
+        """A tenth of a small corpus, and down to a 25th of a larger one."""
+        tenth = sentences // 10
+        if self.is_always_a_tenth:
+            return tenth
+        return min(tenth, max(ENOUGH_HELD_OUT, sentences // 25))
 
 
 class Survey:
-    def __init__(self, seed: int) -> None:
-        self.seed = seed
+    def __init__(self, part: HeldOutPart) -> None:
+        self.part = part
         self.types: Counter[str] = Counter()
         self.sentences = 0
-        self._digest = hashlib.sha256()
+        self._digest = Digest()
         # The texts with the highest seeded hashes: a random sample in which duplicates are one.
         self._ranks: list[str] = []
         self._sample: dict[str, Example] = {}
         self._declared_types: set[frozenset[str]] = set()
 
     @classmethod
-    def of(cls, examples: Iterable[Example], seed: int) -> Self:
-        survey = cls(seed)
+    def of(cls, examples: Iterable[Example], part: HeldOutPart) -> Self:
+        survey = cls(part)
         for example in examples:
             survey._add(example)
         return survey
@@ -37,7 +55,8 @@ class Survey:
 
     @property
     def content(self) -> str:
-        return self._digest.hexdigest()[:16]
+        """A hash of all the examples."""
+        return str(self._digest)
 
     @property
     def is_partly_labelled(self) -> bool:
@@ -50,31 +69,35 @@ class Survey:
         return example.types is None or self.types.keys() <= example.types | {UNKNOWN}
 
     def texts(self) -> Iterator[str]:
+        """A random sample of the texts."""
         return (example.text for example in self._sample.values())
 
-    def hold_out(self, wanted: int | None = None) -> list[Example]:
-        """A tenth of the sentences, never those that would leave a type with no example."""
-        wanted = min(max(1, wanted or self.tenth), len(self._ranks) - 1)
-        left, chosen = self.types.copy(), list[Example]()
+    @property
+    def held_out_size(self) -> int:
+        return self.part.size(self.sentences)
+
+    def hold_out(self, wanted: int) -> list[Example]:
+        """About so many sentences, but none that would leave a type with no training example."""
+        wanted = min(max(1, wanted), len(self._ranks) - 1)
+        left_to_train = self.types.copy()
+        chosen: list[Example] = []
         for rank in sorted(self._ranks, reverse=True):
-            own = Counter(span.label for span in self._sample[rank].spans)
-            is_wanted = len(chosen) < wanted or (own and left == self.types)  # no entity yet
-            if is_wanted and all(left[label] > count for label, count in own.items()):
-                chosen.append(self._sample[rank])
-                left -= own
+            example = self._sample[rank]
+            own = Counter(span.label for span in example.spans)
+            brings_first_entity = bool(own) and left_to_train == self.types
+            can_be_spared = all(left_to_train[label] > count for label, count in own.items())
+            if (len(chosen) < wanted or brings_first_entity) and can_be_spared:
+                chosen.append(example)
+                left_to_train -= own
         return chosen
 
-    @property
-    def tenth(self) -> int:
-        return int(HELD_OUT_SHARE * self.sentences)
-
     def _add(self, example: Example) -> None:
-        self._digest.update(ascii(content_of(example)).encode())
+        self._digest.add(content_of(example))
         self.types.update(span.label for span in example.spans)
         self.sentences += 1
         if example.types is not None:
             self._declared_types.add(example.types)
-        rank = digest([self.seed, example.text])
+        rank = digest([self.part.seed, example.text])
         if rank not in self._sample:
             self._sample[rank] = example
             heapq.heappush(self._ranks, rank)
@@ -82,18 +105,6 @@ class Survey:
                 del self._sample[heapq.heappop(self._ranks)]
 
 
-def digest(parts: Iterable[object]) -> str:
-    hashed = hashlib.sha256()
-    for part in parts:
-        hashed.update(ascii(part).encode())
-    return hashed.hexdigest()[:16]
-
-
-def content_of(example: Example) -> object:
-    """What is hashed. Stopped runs resume on these hashes, so it must not change."""
-    spans = [(span.start, span.end, span.label) for span in example.spans]
-    return example.text, spans, example.types and sorted(example.types)
-
-
 def has_entity(examples: Iterable[Example]) -> bool:
-    return any(span.label != UNKNOWN for example in examples for span in example.spans)
+    labels = {span.label for example in examples for span in example.spans}
+    return bool(labels - {UNKNOWN})

@@ -16,16 +16,22 @@ from bert_crf.core.versions import FORMAT_VERSION
 from bert_crf.store.writing import move_into_place
 
 BEST = "best.safetensors"
+TASK = "task"  # the section that holds the task's own state
+
+Sections = dict[str, dict[str, Tensor]]  # such as "weights" and "averaged", each by parameter name
 
 
 @dataclass
 class Position:
-    step: int = 0
+    """How far a run has come."""
+
+    stage: int = 0
+    step: int = 0  # within the stage
     batch: int = 0  # within the epoch
     loss_sum: float = 0.0  # within the epoch
-    history: list[dict[str, Any]] = field(default_factory=list)  # of the finished epochs
+    history: list[dict[str, Any]] = field(default_factory=list)  # of the stage's finished epochs
     scaler: dict[str, Any] | None = None
-    recipe: dict[str, Any] | None = None  # absent from the checkpoints of 0.1.0
+    recipe: dict[str, Any] = field(default_factory=dict)  # the run's; 0.1.0 saved none
 
 
 @dataclass(frozen=True)
@@ -41,33 +47,54 @@ class Checkpoint:
     def best(self) -> dict[str, Tensor]:
         return load_file(self.scratch / BEST) if (self.scratch / BEST).exists() else {}
 
+    def forget_best(self) -> None:
+        (self.scratch / BEST).unlink(missing_ok=True)
+
     def saved_inputs(self) -> dict[str, Any] | None:
-        if not self.path.exists():
-            return None
-        header = self._header()
-        self._checked_tensors()
-        return header["inputs"]
+        """The inputs of the run that saved the file, if there is one."""
+        return self._header()["inputs"] if self.path.exists() else None
 
-    def saved_recipe(self) -> dict[str, Any] | None:
-        return self._header().get("recipe")
+    def verify(self) -> None:
+        """Refuses a file that is unreadable, or has changed since it was saved."""
+        self._header()
+        with safe_open(self.path, "pt") as file:
+            metadata = file.metadata()
+        if "crc32" not in metadata:  # 0.1.0 saved no checksum
+            return
+        if metadata["crc32"] != _checksum(metadata["run"], load_file(self.path)):
+            raise self._damaged("its checksum differs")
 
-    def save(self, position: Position, groups: dict[str, dict[str, Tensor]]) -> None:
+    def save(self, position: Position, sections: Sections) -> None:
+        tensors = {}
+        for section, members in (sections | {"best": self.best()}).items():
+            for name, tensor in members.items():
+                tensors[f"{section}/{name}"] = tensor
         header = {"format_version": FORMAT_VERSION, "inputs": self.inputs, **asdict(position)}
-        groups = groups | {"best": self.best()}
-        tensors = {f"{g}/{name}": t for g, group in groups.items() for name, t in group.items()}
-        draft = self.scratch / self.path.name
         run = json.dumps(header)
+        draft = self.scratch / self.path.name
         save_file(tensors, draft, {"run": run, "crc32": _checksum(run, tensors)})
         move_into_place(draft, self.path)
 
-    def load(self) -> tuple[Position, dict[str, dict[str, Tensor]]]:
+    def position(self) -> Position:
         header = self._header()
-        groups: dict[str, dict[str, Tensor]] = {}
-        for key, tensor in self._checked_tensors().items():
-            group, name = key.split("/", 1)
-            groups.setdefault(group, {})[name] = tensor.clone()  # Windows locks a mapped file
         saved = {name: header[name] for name in asdict(Position()) if name in header}
-        return Position(**saved), groups
+        return Position(**saved)
+
+    def task_state(self) -> dict[str, Tensor]:
+        return self._sections(f"{TASK}/").get(TASK, {})
+
+    def sections(self) -> Sections:
+        return self._sections("")
+
+    def _sections(self, prefix: str) -> Sections:
+        sections: Sections = {}
+        for key, tensor in load_file(self.path).items():
+            if key.startswith(prefix):
+                section, name = key.split("/", 1)
+                sections.setdefault(section, {})[name] = (
+                    tensor.clone()
+                )  # Windows locks a mapped file
+        return sections
 
     def _header(self) -> dict[str, Any]:
         try:
@@ -79,15 +106,6 @@ class Checkpoint:
         if version > FORMAT_VERSION:
             raise UserError(f"{self.path} was saved by a newer bert-crf; upgrade to resume it")
         return header
-
-    def _checked_tensors(self) -> dict[str, Tensor]:
-        with safe_open(self.path, "pt") as file:
-            metadata = file.metadata()
-        tensors = load_file(self.path)
-        # The first release saved no checksum.
-        if "crc32" in metadata and metadata["crc32"] != _checksum(metadata["run"], tensors):
-            raise self._damaged("its checksum differs")
-        return tensors
 
     def _damaged(self, reason: object) -> UserError:
         return UserError(f"{self.path}: damaged ({reason}); delete it to start again")

@@ -32,6 +32,14 @@ class RunFolder:
     def checkpoint(self, inputs: dict[str, Any]) -> Checkpoint:
         return Checkpoint(self._checkpoint, self._scratch, inputs)
 
+    def earlier_inputs(self, *, overwrite: bool) -> dict[str, Any] | None:
+        """The inputs of the run here that a new command might continue, if there is one."""
+        with suppress(UserError):  # a damaged checkpoint is for ``decide`` to report
+            unfinished = self.checkpoint({}).saved_inputs()
+            if unfinished:
+                return unfinished
+        return None if overwrite else finished_inputs(self.path)
+
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Hold the folder, and clear up after a run that was killed."""
@@ -55,14 +63,18 @@ class RunFolder:
     def decide(
         self, inputs: dict[str, Any], *, overwrite: bool
     ) -> Literal["start", "resume", "finished"]:
+        """Whether a run with these inputs starts, resumes or is done. Refuses to lose any work."""
         unfinished = None
-        with suppress(UserError) if overwrite else nullcontext():  # a damaged checkpoint
-            unfinished = self.checkpoint(inputs).saved_inputs()
+        if self._checkpoint.exists():
+            with suppress(UserError) if overwrite else nullcontext():  # a damaged checkpoint
+                self.checkpoint(inputs).verify()
+                unfinished = self.checkpoint(inputs).saved_inputs()
         finished = finished_inputs(self.path)
         is_whole = all((self.path / name).exists() for name in MODEL_FILES)
         if finished == inputs and is_whole and not overwrite and unfinished != inputs:
             return "finished"
-        if in_the_way := users_files(self.path, OWN_FILES):
+        in_the_way = users_files(self.path, OWN_FILES)
+        if in_the_way:
             raise UserError(
                 f"{self.path} already holds {in_the_way[0].name}, which training did not write and "
                 "would replace. Move that file, or choose another output_dir."
@@ -72,15 +84,13 @@ class RunFolder:
         if overwrite:
             return "start"
         advice = "Choose another output_dir, or add overwrite=true."
-        if (earlier := unfinished or finished) and earlier != inputs:
-            changes = "".join(
-                f"\n  {key}: {earlier.get(key, 'unset')} -> {inputs.get(key, 'unset')}"
-                for key in sorted(earlier | inputs)
-                if earlier.get(key) != inputs.get(key)
-            )
-            raise UserError(f"{self.path} holds a run with other inputs:{changes}\n{advice}")
-        if present := [name for name in OWN_FILES if (self.path / name).exists()]:
-            raise UserError(f"{self.path} already holds {present[0]}. {advice}")
+        earlier = unfinished or finished
+        if earlier and earlier != inputs:
+            changes = _changes(earlier, inputs)
+            raise UserError(f"{self.path} holds a run with other inputs:\n{changes}\n{advice}")
+        for name in OWN_FILES:
+            if (self.path / name).exists():
+                raise UserError(f"{self.path} already holds {name}. {advice}")
         return "start"
 
     @contextmanager
@@ -110,3 +120,11 @@ class RunFolder:
             copy = Path(shutil.copy(file, self._scratch))
             move_into_place(copy, self.path / file.name)
         shutil.rmtree(self._pending.rename(self._scratch / "installed"))
+
+
+def _changes(earlier: dict[str, Any], inputs: dict[str, Any]) -> str:
+    lines = []
+    for key in sorted(earlier | inputs):
+        if earlier.get(key) != inputs.get(key):
+            lines.append(f"  {key}: {earlier.get(key, 'unset')} -> {inputs.get(key, 'unset')}")
+    return "\n".join(lines)

@@ -3,17 +3,16 @@
 import logging
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from bert_crf.core.errors import UserError
-from bert_crf.training.engine.checkpoint import Checkpoint, Position
-from bert_crf.training.engine.progress import progress_display
+from bert_crf.training.engine.checkpoint import TASK, Checkpoint, Position, Sections
+from bert_crf.training.engine.progress import Progress
 from bert_crf.training.engine.stepper import Stepper
 from bert_crf.training.engine.stopping import StopRequests
 
@@ -22,37 +21,50 @@ logger = logging.getLogger(__name__)
 CHECKPOINT_SECONDS = 300
 STEPS_AHEAD = 16  # how far the host may run ahead of a GPU before it reads the losses
 
+History = list[dict[str, Any]]  # each epoch's step, loss and dev score
+
 
 class Loop:
-    """Trains, scores the averaged weights after each epoch, and leaves the best in the model."""
+    """Trains one stage, and scores the averaged weights after each epoch.
 
-    def __init__(self, stepper: Stepper, checkpoint: Checkpoint, stops: StopRequests) -> None:
-        self.stepper, self.checkpoint, self.stops = stepper, checkpoint, stops
+    It leaves the last of them in the model or, with ``train.patience``, the best.
+    """
+
+    def __init__(
+        self,
+        stepper: Stepper,
+        checkpoint: Checkpoint,
+        position: Position,
+        stops: StopRequests,
+        progress: Progress,
+    ) -> None:
+        self.stepper, self.checkpoint, self.position = stepper, checkpoint, position
+        self.stops, self.progress = stops, progress
         self.accelerator, self.metric = stepper.accelerator, stepper.task.metric
-        self.position = Position(recipe=asdict(stepper.recipe))
+        self.patience = stepper.schedule.patience
         self.saved_at = time.monotonic()
 
-    def resume(self) -> None:
-        self.position, groups = self.checkpoint.load()
-        self.position.recipe = asdict(self.stepper.recipe)
-        best = groups.pop("best", None)
-        if best and self.accelerator.is_main_process:
-            self.checkpoint.keep_best(best)
-        self.stepper.restore(groups)
-        if self.accelerator.scaler and self.position.scaler:
-            self.accelerator.scaler.load_state_dict(self.position.scaler)
-        logger.info("Resuming from step %d.", self.position.step)
-
-    def train(self) -> list[dict[str, Any]]:
-        """Returns each epoch's loss and dev score."""
-        with progress_display(self.position.step, self.stepper.recipe.steps) as advance:
-            while not self._is_done():
-                self._train_epoch(advance)
-                self._end_epoch()
+    def train(self) -> History:
+        if self.position.step:
+            self._resume()
+        self.progress.start_stage()
+        while not self._is_done():
+            self._train_epoch()
+            self._end_epoch()
         with self.saved_if_stopped():
             self.accelerator.wait_for_everyone()
-            self.stepper.task.model.load_state_dict(self.checkpoint.best(), strict=False)
+            final = self.checkpoint.best() if self.patience else self.stepper.averaged
+            self.stepper.task.model.load_state_dict(final, strict=False)
         return self.position.history
+
+    def save_for_next_stage(self) -> Position:
+        """Replaces the checkpoint with the start of the next stage, and returns that position."""
+        self.accelerator.wait_for_everyone()  # until all have read the best weights
+        position = Position(stage=self.position.stage + 1, recipe=self.position.recipe)
+        if self.accelerator.is_main_process:
+            self.checkpoint.forget_best()
+        self._write(position, {})
+        return position
 
     @contextmanager
     def saved_if_stopped(self) -> Iterator[None]:
@@ -65,7 +77,18 @@ class Loop:
             logger.warning("Saved at step %d; the same command resumes.", self.position.step)
             raise
 
-    def _train_epoch(self, advance: Callable[[int, int, float], None]) -> None:
+    def _resume(self) -> None:
+        sections = self.checkpoint.sections()
+        best = sections.pop("best", None)
+        if best and self.patience and self.accelerator.is_main_process:
+            self.checkpoint.keep_best(best)
+        sections.pop(TASK, None)
+        self.stepper.restore(sections)
+        if self.accelerator.scaler and self.position.scaler:
+            self.accelerator.scaler.load_state_dict(self.position.scaler)
+        logger.info("Resuming from step %d.", self.position.step)
+
+    def _train_epoch(self) -> None:
         position, stepper = self.position, self.stepper
         steps = stepper.feed.epoch(len(position.history))[position.batch :]
         steps = steps[: stepper.recipe.steps - position.step]
@@ -77,7 +100,7 @@ class Loop:
             tokens += int(stepper.task.lengths[items].sum())
             if index == len(steps) - 1 or self._must_read(number + 1, len(unread)):
                 self._read(unread)
-                advance(position.step, tokens, position.loss_sum / position.batch)
+                self.progress.advance(position, len(unread), tokens)
                 unread, tokens = [], 0
 
     def _must_read(self, steps_taken: int, unread: int) -> bool:
@@ -118,7 +141,10 @@ class Loop:
         self.position.step += 1
         self.position.batch += 1
         self.position.loss_sum += loss
-        self.accelerator.log({"train/loss": loss}, step=self.position.step)
+        self._track("train/loss", loss)
+
+    def _track(self, name: str, value: float) -> None:
+        self.accelerator.log({name: value}, step=self.progress.steps_in_all(self.position))
 
     def _end_epoch(self) -> None:
         position, averaged = self.position, self.stepper.averaged
@@ -129,9 +155,10 @@ class Loop:
             {"step": position.step, "epoch": epoch, "loss": loss, self.metric: value}
         )
         position.batch, position.loss_sum = 0, 0.0
-        if value == max(self._scores()) and self.accelerator.is_main_process:  # later wins a tie
+        is_best = value == max(self._scores())  # the later epoch wins a tie
+        if self.patience and is_best and self.accelerator.is_main_process:
             self.checkpoint.keep_best(averaged)
-        self.accelerator.log({f"dev/{self.metric}": value}, step=position.step)
+        self._track(f"dev/{self.metric}", value)
         logger.info("Epoch %d: loss %.4f, dev %s %.4f", epoch, loss, self.metric, value)
 
     def _scores(self) -> list[float]:
@@ -142,15 +169,18 @@ class Loop:
         if self.position.batch or not scores:
             return False  # an epoch is still to be scored
         epochs_without_gain = len(scores) - 1 - scores.index(max(scores))
-        is_stale = epochs_without_gain >= (self.stepper.schedule.patience or math.inf)
+        is_stale = epochs_without_gain >= (self.patience or math.inf)
         return is_stale or self.position.step == self.stepper.recipe.steps
 
     def _save(self) -> None:
+        self._write(self.position, self.stepper.state())
+
+    def _write(self, position: Position, sections: Sections) -> None:
         if self.accelerator.is_main_process:
             if self.accelerator.scaler:
-                self.position.scaler = self.accelerator.scaler.state_dict()
-            state = {}
-            for kind, group in self.stepper.state().items():
-                state[kind] = {name: tensor.cpu() for name, tensor in group.items()}
-            self.stops.finish(lambda: self.checkpoint.save(self.position, state))
+                position.scaler = self.accelerator.scaler.state_dict()
+            on_cpu = {}
+            for kind, section in (sections | {TASK: self.stepper.task.state()}).items():
+                on_cpu[kind] = {name: tensor.cpu() for name, tensor in section.items()}
+            self.stops.finish(lambda: self.checkpoint.save(position, on_cpu))
         self.saved_at = time.monotonic()

@@ -31,7 +31,7 @@ class TaskLoss(nn.Module):
         device, is_mixed = batch["input_ids"].device, self.dtype != torch.float32
         # A recording would keep the cached half-precision weights of its first step for ever.
         precision = torch.autocast(device.type, self.dtype, is_mixed, cache_enabled=False)
-        with precision, attention_for_any_shape() if batch.groups else nullcontext():
+        with precision, attention_for_any_shape() if batch.buckets else nullcontext():
             return self.task.loss(batch)
 
 

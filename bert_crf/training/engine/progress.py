@@ -1,46 +1,91 @@
-"""Speed and time left: a bar on a terminal, and occasional lines in a log."""
+"""A run's speed and time left: a bar on a terminal, and occasional lines in a log."""
 
 import logging
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
 from datetime import timedelta
+from typing import Self
 
+import rich.progress
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn
+
+from bert_crf.training.engine.checkpoint import Position
+from bert_crf.training.engine.recipe import Stage
 
 logger = logging.getLogger(__name__)
 
 LOG_SECONDS = 15
 
 
-@contextmanager
-def progress_display(done: int, steps: int) -> Iterator[Callable[[int, int, float], None]]:
-    """Yields a function to call with the steps done, the new tokens, and the loss."""
-    console = Console(stderr=True)
-    has_bar = console.is_terminal and logger.isEnabledFor(logging.INFO)
-    bar = Progress(
-        BarColumn(bar_width=20),
-        TextColumn("{task.description}"),
-        console=console,
-        disable=not has_bar,
-        transient=True,
-    )
-    task = bar.add_task("starting", total=steps, completed=done)
-    started = logged = time.monotonic()
-    all_tokens = 0
+class Progress:
+    """One display for all stages. Their steps differ in size, so it counts planned tokens."""
 
-    def advance(step: int, tokens: int, loss: float) -> None:
-        nonlocal logged, all_tokens
-        all_tokens += tokens
-        now = time.monotonic()
-        left = timedelta(seconds=round((now - started) / (step - done) * (steps - step)))
-        speed = all_tokens / (now - started)
-        status = f"step {step}/{steps}, loss {loss:.4f}, {speed:,.0f} tokens/s, {left} left"
-        bar.update(task, completed=step, description=status)
-        if not has_bar and (now - logged > LOG_SECONDS or step == steps):
+    def __init__(self, stages: Sequence[Stage]) -> None:
+        self._stages = stages
+        self._sizes = [stage.recipe.steps * stage.recipe.batch_tokens for stage in stages]
+        console = Console(stderr=True)
+        self._has_bar = console.is_terminal and logger.isEnabledFor(logging.INFO)
+        self._bar = rich.progress.Progress(
+            rich.progress.BarColumn(bar_width=20),
+            rich.progress.TextColumn("{task.description}"),
+            console=console,
+            disable=not self._has_bar,
+            transient=True,
+        )
+        self._line = self._bar.add_task("starting", total=sum(self._sizes))
+        self._seconds, self._tokens, self._planned_tokens = 0.0, 0, 0  # of this process's steps
+        self._logged_at = self._advanced_at = time.monotonic()
+
+    def __enter__(self) -> Self:
+        self._bar.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._bar.stop()
+
+    def start_stage(self) -> None:
+        """Leaves the time since the last step out of the speed."""
+        self._advanced_at = time.monotonic()
+
+    def steps_in_all(self, position: Position) -> int:
+        """The steps taken so far, over all stages."""
+        earlier = self._stages[: position.stage]
+        return sum(stage.recipe.steps for stage in earlier) + position.step
+
+    def advance(self, position: Position, steps: int, tokens: int) -> None:
+        """Shows ``position``, which these new ``steps`` and ``tokens`` have reached."""
+        stage, now = self._stages[position.stage], time.monotonic()
+        self._seconds += now - self._advanced_at
+        self._advanced_at = now
+        self._tokens += tokens
+        self._planned_tokens += steps * stage.recipe.batch_tokens
+
+        done = sum(self._sizes[: position.stage]) + position.step * stage.recipe.batch_tokens
+        seconds_left = (sum(self._sizes) - done) * self._seconds / self._planned_tokens
+        parts = [
+            stage.name,
+            f"step {position.step}/{stage.recipe.steps}",
+            f"loss {position.loss_sum / position.batch:.4f}",
+            f"{self._tokens / self._seconds:,.0f} tokens/s",
+            f"{timedelta(seconds=round(seconds_left))} left",
+        ]
+        status = ", ".join(filter(None, parts))
+        self._bar.update(self._line, completed=done, description=status)
+        is_due = now - self._logged_at > LOG_SECONDS or position.step == stage.recipe.steps
+        if is_due and not self._has_bar:
             logger.info(status)
-            logged = now
+            self._logged_at = now
 
-    with bar:
-        yield advance
+
+class Pass:
+    """Logs now and then how far one pass over the corpus has come."""
+
+    def __init__(self, what: str, tokens: int) -> None:
+        self._what, self._tokens, self._done = what, tokens, 0
+        self._logged_at = time.monotonic()
+
+    def advance(self, tokens: int) -> None:
+        self._done += tokens
+        if time.monotonic() - self._logged_at > LOG_SECONDS:
+            logger.info(f"{self._what}: {self._done / self._tokens:.0%}")
+            self._logged_at = time.monotonic()

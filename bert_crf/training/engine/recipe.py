@@ -1,6 +1,7 @@
 """Defaults that follow the corpus and the number of processes, and the batches of each epoch."""
 
 import math
+import sys
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,6 +46,16 @@ class Recipe:
     frozen_layers: int = 0
 
 
+@dataclass(frozen=True)
+class Stage:
+    """One training, from a new optimiser to final weights. Most runs have only one."""
+
+    recipe: Recipe
+    items: Ints  # of one epoch; an item may come several times
+    seed: int
+    name: str = ""
+
+
 def plan(
     schedule: Schedule, lengths: Ints, seed: int, processes: int = 1, frozen_layers: int = 0
 ) -> Recipe:
@@ -60,12 +71,13 @@ def plan(
         growth = min(processes, max(1, steps_alone // FEWEST_SHARED_STEPS))
     batch_tokens *= growth
 
-    most_epochs = schedule.epochs or schedule.max_steps or usual_epochs
+    most_epochs = schedule.epochs or schedule.max_steps or usual_epochs  # a step each, at least
+    most_steps = schedule.max_steps or sys.maxsize
     epochs = steps = 0
-    while epochs < most_epochs and steps < (schedule.max_steps or math.inf):
+    while epochs < most_epochs and steps < most_steps:
         steps += len(epoch_batches(lengths, batch_tokens, seed, epochs))
         epochs += 1
-    steps = min(steps, schedule.max_steps or steps)
+    steps = min(steps, most_steps)
 
     lowest_rate = HIGHEST_RATE if frozen_layers else usual.learning_rate * math.sqrt(growth)
     rate = min(max(RATE_TIMES_STEPS / steps, lowest_rate), HIGHEST_RATE)
@@ -73,19 +85,22 @@ def plan(
 
 
 def defaults_for(corpus_tokens: int) -> Defaults:
-    return next(row for row in DEFAULTS if corpus_tokens >= row.corpus_tokens)
+    """The defaults for a corpus of this size."""
+    reached = [defaults for defaults in DEFAULTS if corpus_tokens >= defaults.corpus_tokens]
+    return reached[0]
 
 
 def epoch_batches(lengths: Ints, batch_tokens: int, seed: int, epoch: int) -> list[list[int]]:
-    """The items of each step of one epoch."""
+    """Each step of one epoch, as indices into ``lengths``."""
     order = np.random.default_rng([seed, epoch]).permutation(len(lengths))
     return list(fill_rows(order.tolist(), lengths.tolist(), batch_tokens))
 
 
 def rate_factor(step: int, steps: int, warmup: float) -> float:
     """Linear warm-up, then linear decay; ``step`` counts from 0."""
-    rising = max(1, round(warmup * steps))
-    return min((step + 1) / rising, (steps - step) / max(1, steps - rising))
+    rising_steps = max(1, round(warmup * steps))
+    falling_steps = max(1, steps - rising_steps)
+    return min((step + 1) / rising_steps, (steps - step) / falling_steps)
 
 
 def _usual_epochs(epoch_steps: int, usual_steps: int) -> int:

@@ -8,10 +8,10 @@ from torch import Tensor
 
 from bert_crf.machine.dropout import use_fast_dropout
 from bert_crf.machine.hardware import choose_dtype
-from bert_crf.training.config.keys import Schedule
+from bert_crf.training.engine.checkpoint import Sections
 from bert_crf.training.engine.feed import Feed
 from bert_crf.training.engine.passes import Passes, TaskLoss
-from bert_crf.training.engine.recipe import Recipe, rate_factor
+from bert_crf.training.engine.recipe import Stage, rate_factor
 from bert_crf.training.engine.task import Task
 
 MAX_GRADIENT_NORM = 1.0
@@ -20,27 +20,18 @@ MAX_GRADIENT_NORM = 1.0
 class Stepper:
     """Takes steps without ever waiting for the device."""
 
-    def __init__(
-        self,
-        accelerator: Accelerator,
-        task: Task[Any],
-        schedule: Schedule,
-        recipe: Recipe,
-        seed: int,
-    ) -> None:
-        self.accelerator, self.task = accelerator, task
-        self.schedule, self.recipe = schedule, recipe
+    def __init__(self, accelerator: Accelerator, task: Task[Any], stage: Stage) -> None:
+        self.accelerator, self.task, self.stage = accelerator, task, stage
+        self.recipe = stage.recipe
+        self.schedule = schedule = task.config.train
         self.dtype = choose_dtype(schedule.precision, accelerator.device)
         if accelerator.device.type == "cpu":
             use_fast_dropout(task)
         task.to(accelerator.device).train()
-        self.feed = Feed(task, recipe.batch_tokens, schedule.accumulation_steps, seed)
+        self.feed = Feed(task, stage)
         loss = TaskLoss(task, self.dtype)
         self.passes = Passes(accelerator, loss, self.feed, may_record=bool(schedule.cuda_graphs))
-        self.weights: dict[str, Tensor] = {}
-        for name, weight in task.model.named_parameters():
-            if weight.requires_grad:  # a frozen one is neither updated, averaged nor saved
-                self.weights[name] = weight
+        self.weights = task.learning_weights()  # a frozen one is not updated, averaged or saved
         self.averaged = {name: weight.detach().clone() for name, weight in self.weights.items()}
         self.optimizer = accelerator.prepare(self._make_optimizer())
 
@@ -60,21 +51,21 @@ class Stepper:
         self._average(number)
         return loss
 
-    def state(self) -> dict[str, dict[str, Tensor]]:
-        """Everything that a later step depends on, by group and parameter name."""
-        groups = {"weights": self.weights, "averaged": self.averaged}
+    def state(self) -> Sections:
+        """Everything that a later step depends on, by section and parameter name."""
+        sections = {"weights": self.weights, "averaged": self.averaged}
         for name, weight in self.weights.items():
             for kind, value in self.optimizer.state[weight].items():
-                groups.setdefault(kind, {})[name] = value
-        return groups
+                sections.setdefault(kind, {})[name] = value
+        return sections
 
     @torch.no_grad()
-    def restore(self, groups: dict[str, dict[str, Tensor]]) -> None:
+    def restore(self, sections: Sections) -> None:
         for name, weight in self.weights.items():
             saved = {}
-            for kind, group in groups.items():
-                if name in group:
-                    saved[kind] = group[name].to(weight.device, copy=True)
+            for kind, section in sections.items():
+                if name in section:
+                    saved[kind] = section[name].to(weight.device, copy=True)
             weight.copy_(saved.pop("weights"))  # in place, where a recording reads it
             self.averaged[name] = saved.pop("averaged")
             self.optimizer.state[weight] = saved

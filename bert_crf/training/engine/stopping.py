@@ -48,13 +48,15 @@ class StopRequests:
         It kills this process five seconds after a request, but not one that starts after that.
         """
         if IS_LAUNCHED and self._is_signalled and hasattr(os, "fork"):
-            if not (child := os.fork()):
+            child = os.fork()
+            if child == 0:  # this is the child
                 try:
                     work()
                     os._exit(0)
                 finally:
                     os._exit(1)
-            if os.waitpid(child, 0)[1] == 0:
+            _, status = os.waitpid(child, 0)
+            if status == 0:
                 return
         work()  # after a child's failure too, so that the cause is raised here
 

@@ -11,6 +11,8 @@ from torch import Tensor, nn
 from bert_crf.core.arrays import Ints
 from bert_crf.core.batches import Batch
 from bert_crf.machine.layouts import Layout
+from bert_crf.training.config.keys import RunConfig
+from bert_crf.training.engine.recipe import Recipe, Stage, plan
 
 # One sequence to learn from. Its length counts its special tokens.
 Sample = TypeVar("Sample", bound=Sized)
@@ -24,8 +26,8 @@ class Task(nn.Module, ABC, Generic[Sample]):
     depends on the data. ``loss`` is then tensor operations alone, so a GPU can record it.
     """
 
-    # The dev metric that chooses the weights to keep; higher is better.
-    metric: ClassVar[str]
+    metric: ClassVar[str]  # the dev metric that is shown after each epoch; higher is better
+    config: RunConfig
     model: Any
     lengths: Ints  # of each training item, in tokens
     is_packed: bool  # whether the encoder takes several sequences in a row
@@ -52,18 +54,46 @@ class Task(nn.Module, ABC, Generic[Sample]):
 
     @abstractmethod
     def conclude(self) -> Metrics:
-        """The final metrics, once the model holds the chosen weights."""
+        """The final metrics, once the model holds its final weights."""
 
     @abstractmethod
-    def save(self, folder: Path) -> None: ...
+    def save(self, folder: Path) -> None:
+        """Writes the finished model's files."""
 
-    def layers_to_freeze(self) -> int:
-        """How many of the encoder's first layers a new run should leave as they are."""
-        return 0
+    def learning_weights(self) -> dict[str, Tensor]:
+        """The model's parameters that are not frozen."""
+        weights = self.model.named_parameters()
+        return {name: weight for name, weight in weights if weight.requires_grad}
 
-    def freeze(self, layers: int, scratch: Path) -> None:
-        """Stops those layers from learning. ``scratch`` is a folder that lasts for the run."""
-        raise NotImplementedError
+    # The rest have defaults, which suit a task that trains once, on all of its items.
+
+    def plan(self, processes: int) -> Recipe:
+        """The recipe of a new run."""
+        return plan(self.config.train, self.lengths, self.config.seed, processes)
+
+    def stages(self, recipe: Recipe) -> list[Stage]:
+        """The trainings that the run goes through, in order."""
+        return [Stage(recipe, np.arange(len(self.lengths)), self.config.seed)]
+
+    def set_up(self, recipe: Recipe, scratch: Path) -> None:
+        """Called once, in a resumed run too. ``scratch`` is a folder that lasts for the run."""
+
+    def begin(self, stage: int) -> None:
+        """Called before a stage's steps, and again when a run resumes in that stage."""
+
+    def end(self, stage: int) -> None:
+        """Called after each stage but the last, when the model holds that stage's final weights."""
+
+    def state(self) -> dict[str, Tensor]:
+        """What the task remembers between steps, apart from weights. Checkpoints keep it."""
+        return {}
+
+    def restore(self, state: dict[str, Tensor]) -> None:
+        """Takes back what ``state`` gave."""
+
+    def items_to_practise(self, items: list[int], rng: np.random.Generator) -> list[int]:
+        """Those of a step's items that are worth its time: at least one."""
+        return items
 
     def is_head(self, parameter_name: str) -> bool:
         """Whether a parameter of the model is new, and so learns at the higher rate."""

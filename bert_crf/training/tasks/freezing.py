@@ -3,9 +3,7 @@
 On a CPU that halves a step. A small corpus has too few labels to improve those layers anyway.
 """
 
-import logging
 import shutil
-import time
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -19,14 +17,12 @@ from bert_crf.core.arrays import Floats, Ints, ranges, starts_of
 from bert_crf.core.attention import attention_for, is_packed, position_ids
 from bert_crf.core.batches import Batch
 from bert_crf.core.errors import UserError
-from bert_crf.core.packing import cut_windows, fill_rows
+from bert_crf.core.packing import SPECIAL_TOKENS, cut_windows, fill_rows
 from bert_crf.core.tokens import TextEncoder
 from bert_crf.machine.layouts import place_without_padding
 from bert_crf.training.data.items import Items
-from bert_crf.training.data.paragraphs import SPECIAL_TOKENS, Paragraph
-from bert_crf.training.engine.progress import LOG_SECONDS
-
-logger = logging.getLogger(__name__)
+from bert_crf.training.data.paragraphs import Paragraph
+from bert_crf.training.engine.progress import Pass
 
 # Freezing has been measured on 12 layers, and on corpora of a few hundred thousand tokens.
 FEWEST_LAYERS, MOST_TOKENS = 12, 500_000
@@ -105,13 +101,10 @@ class StateCache:
     def fill(self, encoder: SplitEncoder, corpus: Items, text_encoder: TextEncoder) -> None:
         specials = text_encoder.cls_id, text_encoder.sep_id
         shortest_first = np.argsort(self.lengths, kind="stable").tolist()
-        done, logged = 0, time.monotonic()
+        progress = Pass("The frozen layers read the text, once", len(self._states))
         for items in fill_rows(shortest_first, self.lengths, CALL_TOKENS):
             lengths, ids = self.lengths[items], corpus.end_to_end("ids", items)
             sequences = cut_windows(ids, lengths - SPECIAL_TOKENS, int(lengths.max()), *specials)
             states = encoder.lower(place_without_padding(lengths).batch(sequences.ids))
             self._states[ranges(self.firsts[items], lengths)] = states[0].half().numpy()
-            done += lengths.sum()
-            if time.monotonic() - logged > LOG_SECONDS:
-                logger.info(f"Reading with the frozen layers, once: {done / len(self._states):.0%}")
-                logged = time.monotonic()
+            progress.advance(int(lengths.sum()))

@@ -1,44 +1,65 @@
 """From a tagger's config to its encoded corpus, which the main process makes for all."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from itertools import chain
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from bert_crf.core.attention import max_tokens
 from bert_crf.core.chains import Chains
 from bert_crf.core.spans import Example
 from bert_crf.core.tokens import TextEncoder
-from bert_crf.corpus.overlaps import Overlaps
+from bert_crf.corpus.overlaps import Groups, Overlaps
+from bert_crf.training.config import editions
 from bert_crf.training.config.keys import TrainConfig
 from bert_crf.training.data.cache import cached
+from bert_crf.training.data.digests import digest
 from bert_crf.training.data.encoding import encode_examples
+from bert_crf.training.data.holding_out import part_for
 from bert_crf.training.data.splits import Splits, read_splits
-from bert_crf.training.tasks.start import (
-    backbone_config,
-    encoder_digest,
-    text_encoder_for,
-)
+from bert_crf.training.data.unlabelled import sample_unlabelled, without_labels
+from bert_crf.training.engine.folder import RunFolder
+from bert_crf.training.tasks.backbone import backbone_config
+from bert_crf.training.tasks.start import encoder_digest, text_encoder_for
 
 
 @dataclass(frozen=True)
 class TaggingData:
-    rows: Path
+    items_file: Path
     dev: list[Example]
     test: list[Example]
     chains: Chains
     text_encoder: TextEncoder
-    digests: dict[str, str]
+    digests: dict[str, Any]
 
 
 def prepare(config: TrainConfig) -> TaggingData:
-    choose_chains = Overlaps.chains if config.model.nested else Overlaps.one_chain
-    return encode(config, read_splits(config.data, config.seed, choose_chains))
+    splits = splits_for(config, Overlaps.chains if config.model.nested else Overlaps.one_chain)
+    if not config.data.unlabelled:
+        return encode(config, splits)
+    raw_texts = sample_unlabelled(config.data, splits)
+    splits = replace(splits, digests=splits.digests | {"data.unlabelled": digest(raw_texts)})
+    return encode(config, splits, raw_texts)
 
 
-def encode(config: TrainConfig, splits: Splits, more: Iterable[Example] = ()) -> TaggingData:
+def splits_for(config: TrainConfig, choose_chains: Callable[[Overlaps], Groups]) -> Splits:
+    """The run's splits. One that an earlier release started keeps that release's defaults."""
+    earlier = RunFolder(config.output_dir).earlier_inputs(overwrite=config.overwrite)
+    edition = editions.edition_of(earlier)
+    splits = read_splits(config.data, part_for(edition, config.seed), choose_chains)
+    return replace(splits, digests=splits.digests | editions.as_inputs(edition))
+
+
+def encode(config: TrainConfig, splits: Splits, raw_texts: Iterable[str] = ()) -> TaggingData:
+    """Encodes the labelled items, and then the raw ones, unless they are in the cache."""
     text_encoder = text_encoder_for(config.model, splits.is_chinese)
     window = max_tokens(backbone_config(config.model))
+
+    def items() -> Iterator[dict[str, Any]]:
+        for examples, is_raw in ((splits.train(), False), (map(without_labels, raw_texts), True)):
+            for item in encode_examples(examples, text_encoder, splits.chains, window):
+                yield item | {"is_raw": is_raw}
+
     key = (
         splits.digests,
         splits.chains.groups,
@@ -46,7 +67,6 @@ def encode(config: TrainConfig, splits: Splits, more: Iterable[Example] = ()) ->
         text_encoder.tokenizer.to_str(),
         window,
     )
-    examples = chain(splits.train(), more)
-    rows = cached(key, encode_examples(examples, text_encoder, splits.chains, window))
+    items_file = cached(key, items())
     digests = splits.digests | {"model.encoder": encoder_digest(config.model.encoder)}
-    return TaggingData(rows, splits.dev, splits.test, splits.chains, text_encoder, digests)
+    return TaggingData(items_file, splits.dev, splits.test, splits.chains, text_encoder, digests)

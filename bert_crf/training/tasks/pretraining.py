@@ -27,15 +27,16 @@ from bert_crf.store.folders import model_folder, read_config
 from bert_crf.store.loading import load_weights, quiet_transformers
 from bert_crf.store.tokenizer import TOKENIZER_FILES
 from bert_crf.training.config.keys import PretrainConfig, PretrainModel
-from bert_crf.training.config.settings import ConfigLike, load_config
 from bert_crf.training.data.cache import cached
+from bert_crf.training.data.digests import digest
 from bert_crf.training.data.items import Items
 from bert_crf.training.data.pairs import Masked, Pairs
 from bert_crf.training.data.passages import encode_passages, read_documents, word_segmenter
-from bert_crf.training.data.splits import digest, is_chinese, locate_file
-from bert_crf.training.engine.run import run
+from bert_crf.training.data.sources import locate_file
+from bert_crf.training.data.splits import is_chinese
 from bert_crf.training.engine.task import Metrics, Task
-from bert_crf.training.tasks.start import backbone_config, encoder_digest, text_encoder_for
+from bert_crf.training.tasks.backbone import backbone_config
+from bert_crf.training.tasks.start import encoder_digest, text_encoder_for
 
 logger = logging.getLogger(__name__)
 
@@ -44,13 +45,9 @@ EVALUATION_TOKENS = 2048  # at once; like a step, this is divided by train.accum
 NO_QUESTION = -100  # the label that cross_entropy ignores
 
 
-def pretrain(config: ConfigLike = None, *overrides: str) -> Metrics:
-    return run(load_config(PretrainConfig, config, overrides), prepare, Pretraining)
-
-
 @dataclass(frozen=True)
 class PretrainingData:
-    rows: Path
+    items_file: Path
     digests: dict[str, str]
 
 
@@ -72,19 +69,20 @@ def prepare(config: PretrainConfig) -> PretrainingData:
         (backbone_config(config.model).max_position_embeddings - 3) // 2,
     )
     key = (content, encoder.tokenizer.to_str(), size, config.train.whole_words)
-    rows = cached(key, encode_passages(documents(), encoder, size, segment))
+    items_file = cached(key, encode_passages(documents(), encoder, size, segment))
     digests = {"data.train": content, "model.encoder": encoder_digest(config.model.encoder)}
-    return PretrainingData(rows, digests)
+    return PretrainingData(items_file, digests)
 
 
 class Pretraining(Task[Masked]):
     metric = "mlm_accuracy"
+    config: PretrainConfig
     is_packed = True
 
     def __init__(self, config: PretrainConfig, data: PretrainingData) -> None:
         super().__init__()
         self.config = config
-        passages = Items(data.rows)
+        passages = Items(data.items_file)
         lengths = passages.lengths
         rng = np.random.default_rng(config.seed)
         count = min(max(1, int(HELD_OUT_SHARE * len(lengths))), MOST_HELD_OUT)
@@ -96,7 +94,7 @@ class Pretraining(Task[Masked]):
         self.tokenizer = BertTokenizer.from_pretrained(folder)
         self.pairs = Pairs(passages, self.trained, self.tokenizer, config.train.next_sentence)
         self.model = _starting_model(config.model).to(PartialState().device)
-        self.held_out = [self.pairs.sample(row, rng) for row in held_out.tolist()]
+        self.held_out = [self.pairs.sample(item, rng) for item in held_out.tolist()]
         self.before = self.evaluate({})
 
     def widest_sample(self, step_tokens: int) -> int:
@@ -104,7 +102,7 @@ class Pretraining(Task[Masked]):
         return 1 + passages * (self.longest_passage + 1)
 
     def samples(self, items: list[int], rng: np.random.Generator) -> list[Masked]:
-        return [self.pairs.sample(row, rng) for row in self.trained[items].tolist()]
+        return [self.pairs.sample(item, rng) for item in self.trained[items].tolist()]
 
     def collate(self, share: Sequence[Masked], step: Sequence[Masked], layout: Layout) -> Batch:
         placement = layout.place(np.array([len(sample) for sample in share], np.int64))
@@ -115,7 +113,7 @@ class Pretraining(Task[Masked]):
             "pair_slots": placement.firsts,
             "pair_labels": np.array([sample.is_random for sample in share], np.int64),
         }
-        if not placement.groups:
+        if not placement.buckets:
             questions = _of_fixed_number(questions, math.prod(placement.shape))
         step_words = max(1, sum(len(sample.targets) for sample in step))
         # Times zero rather than left out, because DDP waits for every parameter's gradient.
@@ -142,8 +140,8 @@ class Pretraining(Task[Masked]):
         lengths = [len(sample) for sample in self.held_out]
         most_tokens = EVALUATION_TOKENS // schedule.accumulation_steps
         totals = np.zeros((2, 3))  # loss, right answers and questions of each objective
-        for row in fill_rows(range(len(lengths)), lengths, most_tokens):
-            share = [self.held_out[index] for index in row]
+        for indices in fill_rows(range(len(lengths)), lengths, most_tokens):
+            share = [self.held_out[index] for index in indices]
             with attention_for_any_shape():
                 answers = _answers(model, self.collate(share, share, layout).to(model.device))
             for total, (logits, labels) in zip(totals, answers, strict=True):

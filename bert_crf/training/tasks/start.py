@@ -15,11 +15,9 @@ from bert_crf.store.folders import model_folder, read_config
 from bert_crf.store.loading import load_model, load_weights
 from bert_crf.store.tokenizer import make_text_encoder
 from bert_crf.training.config.keys import Encoder, TaggerModel
-from bert_crf.training.data.splits import digest
+from bert_crf.training.data.digests import digest
 from bert_crf.training.tasks.backbone import backbone_config
 from bert_crf.training.tasks.heads import inherit_head, start_from_frequencies
-
-__all__ = ["backbone_config", "encoder_digest", "starting_model", "text_encoder_for"]
 
 # On paragraphs, windows of this many tokens score better than the 510 that BERT can take.
 PREDICTION_WINDOW = 254

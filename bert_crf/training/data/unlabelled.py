@@ -1,0 +1,81 @@
+"""Raw text for a teacher to label: all of it, or a sample of bounded size."""
+
+import heapq
+import logging
+from collections.abc import Iterable, Iterator
+
+from bert_crf.core.errors import UserError
+from bert_crf.core.spans import UNKNOWN, Example, Span
+from bert_crf.corpus import ReadOptions, read_texts
+from bert_crf.training.config.keys import LabelledData
+from bert_crf.training.data.digests import digest
+from bert_crf.training.data.sentences import TOO_LONG, cut_into_sentences
+from bert_crf.training.data.sources import locate_file
+from bert_crf.training.data.splits import Splits
+
+logger = logging.getLogger(__name__)
+
+SAMPLE_CHARACTERS = 150_000
+
+
+def read_unlabelled(config: LabelledData, splits: Splits) -> Iterator[str]:
+    """The texts of ``data.unlabelled``, less those that are also in dev or test."""
+    scored = {example.text for example in splits.dev + splits.test}
+    for source in config.unlabelled:
+        options = ReadOptions(
+            encoding=config.encoding, text_column=config.text_column, split=source.split
+        )
+        for record in read_texts(locate_file(source, config.name), options):
+            if record.text not in scored:
+                yield record.text
+
+
+def sample_unlabelled(config: LabelledData, splits: Splits) -> list[str]:
+    """A random sample of the raw text, which neither ``seed`` nor the order of lines changes.
+
+    It has no duplicate, no labelled text, and no sentence of the dev or test data.
+    """
+    labelled = {example.text for example in splits.train()}
+    scored = set(_sentences(example.text for example in splits.dev + splits.test))
+    by_rank: list[tuple[str, str]] = []  # a heap, with the first to be dropped on top
+    chosen: set[str] = set()
+    characters, dropped_rank = 0, ""
+    for text in _short_texts(read_unlabelled(config, splits)):
+        rank = digest([text])
+        if rank <= dropped_rank or text in chosen or text in labelled or not text.strip():
+            continue
+        if not scored.isdisjoint(_sentences([text])):
+            continue
+        heapq.heappush(by_rank, (rank, text))
+        chosen.add(text)
+        characters += len(text)
+        while characters > SAMPLE_CHARACTERS:
+            dropped_rank, dropped = heapq.heappop(by_rank)
+            chosen.remove(dropped)
+            characters -= len(dropped)
+
+    if not chosen:
+        raise UserError("data.unlabelled has no text that is not already in train, dev or test")
+    how = "a sample of " if dropped_rank else ""
+    logger.info(f"Raw text: {how}{len(chosen):,} texts, {characters:,} characters.")
+    return [text for _, text in sorted(by_rank)]
+
+
+def without_labels(text: str) -> Example:
+    """An example in which any tag is allowed anywhere."""
+    return Example(text, (Span(0, len(text), UNKNOWN),))
+
+
+def _short_texts(texts: Iterable[str]) -> Iterator[str]:
+    """Long texts come as their sentences, so that a few documents cannot fill the sample."""
+    for text in texts:
+        if len(text) <= TOO_LONG:
+            yield text
+        else:
+            yield from _sentences([text])
+
+
+def _sentences(texts: Iterable[str]) -> Iterator[str]:
+    for sentence in cut_into_sentences(Example(text, ()) for text in texts):
+        if sentence.text.strip():
+            yield sentence.text.strip()

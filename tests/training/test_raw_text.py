@@ -1,0 +1,147 @@
+"""``train`` with ``data.unlabelled``."""
+
+import random
+import signal
+
+import pytest
+import torch
+from safetensors.torch import load_file
+from torch.testing import assert_close
+
+from bert_crf import UserError
+from bert_crf.corpus.overlaps import Overlaps
+from bert_crf.training.config.keys import TrainConfig
+from bert_crf.training.config.settings import load_config
+from bert_crf.training.data import unlabelled
+from bert_crf.training.engine.stepper import Stepper
+from bert_crf.training.tasks import freezing, self_training
+from bert_crf.training.tasks.preparing import splits_for
+from bert_crf.training.tasks.self_training import SelfTraining
+from tests import imitated_graphs, toy
+from tests.sheets import save_workbook
+
+
+@pytest.fixture
+def raw(tmp_path):
+    path = tmp_path / "raw.txt"
+    path.write_text("\n".join(record["text"] for record in toy.sentences(150, 7)), "utf-8")
+    return f"data.unlabelled={path}"
+
+
+@pytest.fixture
+def sample(tmp_path, toy_corpus):
+    """The sample of these raw lines."""
+
+    def sample(lines, **data):
+        (tmp_path / "lines.txt").write_text("\n".join(lines), "utf-8")
+        data = {"train": toy_corpus / "train.jsonl", "unlabelled": tmp_path / "lines.txt", **data}
+        config = load_config(TrainConfig, {"data": data, "output_dir": tmp_path / "model"})
+        return unlabelled.sample_unlabelled(config.data, splits_for(config, Overlaps.chains))
+
+    return sample
+
+
+def test_teachers_learn_the_labels_and_the_final_model_all_text(run, raw, monkeypatch):
+    real, seen = Stepper.step, {}
+
+    def step(self, number, items):
+        seen.setdefault(self.stage.name, []).extend(items)
+        return real(self, number, items)
+
+    monkeypatch.setattr(Stepper, "step", step)
+    assert run(raw, "train.epochs=5")["test"]["f1"] > 0.9
+    *teachers, final = seen.values()
+    assert [sorted(items) for items in teachers] == 3 * [sorted(5 * list(range(200)))]
+    assert teachers[0] != teachers[1] != teachers[2]
+    raw_items = sorted(item for item in final if item >= 200)
+    assert raw_items == list(range(200, max(final) + 1)) != []
+
+
+def test_the_mean_teacher_teaches_and_every_stage_has_the_same_start(run, raw, monkeypatch):
+    starts, ends, taught_with = [], [], []
+    begin, end, lessons = SelfTraining.begin, SelfTraining.end, self_training.Lessons
+
+    def head(model):
+        return model.classifier.weight.detach().clone()
+
+    def record_lessons(teacher, *arguments, **options):
+        taught_with.append(head(teacher))
+        return lessons(teacher, *arguments, **options)
+
+    monkeypatch.setattr(
+        SelfTraining, "begin", lambda s, n: begin(s, n) or starts.append(head(s.model))
+    )
+    monkeypatch.setattr(SelfTraining, "end", lambda s, n: ends.append(head(s.model)) or end(s, n))
+    monkeypatch.setattr(self_training, "Lessons", record_lessons)
+    run(raw, "train.max_steps=3")
+    assert_close(taught_with, [sum(ends) / 3])
+    assert all(torch.equal(start, starts[0]) for start in starts)
+    assert not torch.equal(ends[0], ends[1])
+
+
+@pytest.mark.parametrize("moment", ["teacher 2 of 3", "labelling", "the final model"])
+def test_a_stopped_run_resumes_exactly(run, raw, output, tmp_path, monkeypatch, moment):
+    words = [raw, "model.frozen_layers=1", "train.epochs=2"]
+    run(*words, f"output_dir={tmp_path}/unbroken")
+    real, stages = Stepper.step, []
+
+    def step(self, number, items):
+        stages.append(self.stage.name)
+        if (self.stage.name, number) == (moment, 4):
+            signal.raise_signal(signal.SIGTERM)
+        return real(self, number, items)
+
+    monkeypatch.setattr(Stepper, "step", step)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        if moment == "labelling":
+            patch.setattr(
+                self_training, "Lessons", lambda *_, **__: signal.raise_signal(signal.SIGINT)
+            )
+        run(*words)
+    with pytest.raises(UserError, match="other inputs"):
+        run(*words[1:])
+    stages.clear()
+    run(*words)
+    assert stages[0] == moment.replace("labelling", "the final model")
+    resumed, unbroken = (folder / "model.safetensors" for folder in (output, tmp_path / "unbroken"))
+    assert resumed.read_bytes() == unbroken.read_bytes()
+
+
+def test_recorded_steps_with_no_cache_learn_what_a_cpu_does(run, raw, tmp_path, monkeypatch):
+    words = [raw, "model.frozen_layers=1", "model.dropout=0", "train.joined=0", "train.max_steps=3"]
+    run(*words, f"output_dir={tmp_path}/cached")
+    monkeypatch.setattr(freezing, "MOST_CACHE_BYTES", 0)
+    imitated_graphs.install(monkeypatch)
+    run(*words, f"output_dir={tmp_path}/recorded")
+    assert imitated_graphs.Graph.replays >= 2 * 3 * 4
+    heads = [load_file(tmp_path / name / "model.safetensors") for name in ("cached", "recorded")]
+    assert_close(*(head["classifier.weight"] for head in heads), atol=2e-3, rtol=0)
+
+
+def test_no_scored_sentence_or_labelled_text_is_sampled(sample, tmp_path):
+    dev = toy.save_corpus(tmp_path / "dev.jsonl", [{"text": "去沪。", "label": [[1, 2, "LOC"]]}])
+    labelled = toy.sentences(1, 0)[0]["text"]
+    document = "".join(f"第{number}天。" for number in range(60)) + "去沪。"
+    lines = ["去沪。", " 去沪。 ", "你好。去沪。", labelled, "", "新的", "新的", document]
+    expected = ["新的", *(f"第{number}天。" for number in range(60))]
+    assert sorted(sample(lines, dev=dev)) == sorted(expected)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_sample_is_bounded_whatever_the_order(sample, monkeypatch, seed):
+    monkeypatch.setattr(unlabelled, "SAMPLE_CHARACTERS", 500)
+    rng = random.Random(seed)
+    lines = [f"{number}" + "好" * rng.randrange(30) for number in range(1000)]
+    chosen = sample(lines)
+    assert 460 < sum(map(len, chosen)) <= 500
+    assert sample(rng.sample(lines, len(lines)) + lines) == chosen
+
+
+def test_raw_text_may_be_a_spreadsheet(sample, tmp_path):
+    sheet = save_workbook(tmp_path / "a.xlsx", [["编号", "内容"], [1, "新的一行"], [2, "又一行"]])
+    assert sorted(sample([], unlabelled=sheet)) == ["又一行", "新的一行"]
+
+
+def test_raw_text_with_nothing_new_is_refused(sample):
+    with pytest.raises(UserError, match=r"data\.unlabelled has no text that is not already"):
+        sample([toy.sentences(1, 0)[0]["text"]])
