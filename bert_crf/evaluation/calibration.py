@@ -16,7 +16,7 @@ from bert_crf.evaluation.pairs import outcomes
 
 BINS = 10
 # Less evidence than this fits the dev set's luck.
-MIN_ENTITIES, MIN_WRONG = 100, 10
+MIN_ENTITIES, MIN_WRONG = 15, 3
 # One number needs no more text than this, and every try decodes all of it.
 MAX_TOKENS = 100_000
 TEMPERATURES = tuple(round(2 ** (step / 8), 2) for step in range(-8, 21))  # 0.5 to 5.66

@@ -22,6 +22,6 @@ def test_an_overconfident_model_is_cooled_to_its_precision(decoder):
     assert entity.score == pytest.approx(0.8, abs=0.02)
 
 
-@pytest.mark.parametrize("gold", [[], [RIGHT, WRONG] * 20, [RIGHT] * 195 + [WRONG] * 5])
+@pytest.mark.parametrize("gold", [[], [RIGHT, WRONG] * 7, [RIGHT] * 198 + [WRONG] * 2])
 def test_too_little_evidence_leaves_the_temperature_alone(decoder, gold):
     assert fit_temperature(decoder, gold, decoder.score([e.text for e in gold])) == 1
