@@ -59,7 +59,7 @@ def serve(
         )
         with ThreadPoolExecutor(1) as thread:  # or this thread would keep an idle OpenMP team
             tagger = thread.submit(open_tagger, model, precision, rules).result()
-        version = _model_version(model, tagger.folder, rules)
+        version = _model_version(model, tagger.folder, rules, min_score)
         if min_score is None:
             min_score = tagger.min_score
 
@@ -71,10 +71,12 @@ def serve(
         server.run([listener])
 
 
-def _model_version(model: str | None, folder: Path, rules: RuleOptions) -> str:
-    """The model's name, and when it and the rules were last saved.
+def _model_version(
+    model: str | None, folder: Path, rules: RuleOptions, min_score: float | None
+) -> str:
+    """The model's name, when it and the rules were saved, and the options that change results.
 
-    Label Studio predicts a task again only under a new version, so a new file must give one.
+    Label Studio predicts a task again only under a new version, so any change must give one.
     """
     parts = []
     if model:
@@ -83,6 +85,12 @@ def _model_version(model: str | None, folder: Path, rules: RuleOptions) -> str:
         parts.append(f"{name} {saved}")
     if rules.files:
         parts.append(f"rules {_last_saved(rules.files)}")
+    if rules.ignore_case:
+        parts.append("--ignore-case")
+    if rules.force:
+        parts.append("--force-dictionary")
+    if min_score is not None:
+        parts.append(f"--min-score {min_score:g}")
     return ", ".join(parts)
 
 

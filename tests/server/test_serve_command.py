@@ -1,11 +1,14 @@
 import socket
 import sys
+from itertools import product
 
 import pytest
 from typer.testing import CliRunner
 
 from bert_crf import UserError
 from bert_crf.cli.app import app
+from bert_crf.cli.model_options import RuleOptions
+from bert_crf.cli.serve import _model_version
 from bert_crf.server import listening
 from bert_crf.server.guard import KEY_VARIABLE, Access
 from bert_crf.server.listening import choose_access, listen
@@ -22,6 +25,14 @@ def test_another_address_is_refused_before_anything_is_bound(host, monkeypatch):
     monkeypatch.setattr(listening, "listen", lambda *_: pytest.fail("got past the guard"))
     with pytest.raises(UserError, match=f"{KEY_VARIABLE}.*--no-api-key"):
         serve("--model", "none", "--host", host)
+
+
+def test_each_option_that_changes_results_changes_label_studios_version(tiny_model):
+    versions = set()
+    for ignore_case, force, min_score in product([False, True], [False, True], [None, 0, 0.5]):
+        rules = RuleOptions([], [], ignore_case, force, "utf-8")
+        versions.add(_model_version("model", tiny_model, rules, min_score))
+    assert len(versions) == 12
 
 
 def test_a_key_or_the_opt_out_allows_another_address(monkeypatch):
