@@ -30,14 +30,14 @@ SPELLINGS = {
 }
 PUBLIC_CORPUS = re.compile(r"configs/(?!demo|pretrain)")
 # These have no example, or only such as are not run. Any other page must have one that is.
-RUN_NOTHING = {"architecture.md", "config.md", "scaling.md", "speed.md"}
+RUN_NOTHING = {"architecture.md", "config.md", "contributing.md", "scaling.md", "speed.md"}
 
 
 def examples_in(page):
     """Each Python block and each command that can be run here, with its language."""
     examples = []
     for language, code in BLOCK.findall((ROOT / page).read_text("utf-8")):
-        assert language in ("sh", "powershell", "python", "json", "yaml")
+        assert language in ("sh", "powershell", "python", "json", "yaml", "text")
         if language == "python":
             examples.append((language, code))
         elif language in ("sh", "powershell"):
@@ -91,6 +91,8 @@ def after_the_readme(tiny_encoder, tmp_path_factory):
         save_workbook("products.xlsx", PRODUCTS)
         Path("names.tsv").write_text("杭州\tLOC\n", "utf-8")
         Path("patterns.tsv").write_text("[0-9.]+元\tPRICE\n", "utf-8")
+        answer = {"text": "小周在杭州", "entities": {"PER": ["小周"], "LOC": ["杭州"]}}
+        toy.save_corpus(Path("answers.jsonl"), [answer])
         Path("contracts").mkdir()
         shutil.copy("text.txt", "contracts")
         run("bert-crf convert data/demo/test.txt --to conll -o other-tool.conll")
@@ -113,6 +115,15 @@ def test_the_examples_run(page, after_the_readme, hub, tmp_path, monkeypatch):
             curl(servers[-1], code)
         else:
             run(code)
+
+
+@pytest.mark.parametrize("page", sorted(page for page in PAGES if ".zh" in page.name), ids=str)
+def test_a_chinese_page_has_the_commands_of_its_english_one(page):
+    def commands(page):
+        lines = [code for language, code in examples_in(page) if language != "python"]
+        return [shlex.split(line, comments=True) for line in lines]
+
+    assert commands(page) == commands(page.with_name(page.name.replace(".zh", "")))
 
 
 def test_the_pages_that_run_nothing_are_known():
