@@ -1,19 +1,24 @@
 """``train`` with ``data.unlabelled``."""
 
+import json
 import random
+import shutil
 import signal
 
 import pytest
 import torch
 from safetensors.torch import load_file
 from torch.testing import assert_close
+from transformers import BertConfig, BertModel
 
 from bert_crf import UserError
 from bert_crf.corpus.overlaps import Overlaps
+from bert_crf.machine import layouts
 from bert_crf.training.config.keys import TrainConfig
 from bert_crf.training.config.settings import load_config
 from bert_crf.training.data import unlabelled
 from bert_crf.training.engine.stepper import Stepper
+from bert_crf.training.interface import distill
 from bert_crf.training.tasks import freezing, self_training
 from bert_crf.training.tasks.preparing import splits_for
 from bert_crf.training.tasks.self_training import SelfTraining
@@ -79,9 +84,16 @@ def test_the_mean_teacher_teaches_and_every_stage_has_the_same_start(run, raw, m
     assert not torch.equal(ends[0], ends[1])
 
 
-@pytest.mark.parametrize("moment", ["teacher 2 of 3", "labelling", "the final model"])
-def test_a_stopped_run_resumes_exactly(run, raw, output, tmp_path, monkeypatch, moment):
-    words = [raw, "model.frozen_layers=1", "train.epochs=2"]
+@pytest.mark.parametrize(
+    ("moment", "setting"),
+    [
+        ("teacher 2 of 3", "train.patience=1"),
+        ("labelling", "train.precision=float32"),
+        ("the final model", "train.precision=bfloat16"),
+    ],
+)
+def test_a_stopped_run_resumes_exactly(run, raw, output, tmp_path, monkeypatch, moment, setting):
+    words = [raw, "model.frozen_layers=1", "train.epochs=2", setting]
     run(*words, f"output_dir={tmp_path}/unbroken")
     real, stages = Stepper.step, []
 
@@ -118,6 +130,23 @@ def test_recorded_steps_with_no_cache_learn_what_a_cpu_does(run, raw, tmp_path, 
     assert_close(*(head["classifier.weight"] for head in heads), atol=2e-3, rtol=0)
 
 
+def test_teachers_on_fixed_rows_read_items_longer_than_a_predictions_window(
+    run, raw, output, tiny_encoder, toy_corpus, tmp_path, monkeypatch
+):
+    encoder = shutil.copytree(tiny_encoder, tmp_path / "encoder")
+    sizes = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
+    BertModel(BertConfig(vocab_size=200, intermediate_size=8, **sizes)).save_pretrained(encoder)
+    long = {"text": "小周" + "很好" * 150, "label": [[0, 2, "PER"]]}
+    corpus = toy.save_corpus(tmp_path / "long.jsonl", [long])
+    words = [f"data.train={corpus}", f"data.dev={toy_corpus}/dev.jsonl", "data.test=null"]
+    words += ["train.max_steps=1", "train.cuda_graphs=false", "train.precision=float32"]
+    monkeypatch.setattr(layouts, "wants_fixed_rows", lambda _: True)
+    run(raw, f"model.encoder={encoder}", *words)
+    distill({"teacher": str(output), "output_dir": tmp_path / "student"}, "model.layers=1", *words)
+    for folder in (output, tmp_path / "student"):
+        assert json.loads((folder / "config.json").read_bytes())["window"] == 254
+
+
 def test_no_scored_sentence_or_labelled_text_is_sampled(sample, tmp_path):
     dev = toy.save_corpus(tmp_path / "dev.jsonl", [{"text": "去沪。", "label": [[1, 2, "LOC"]]}])
     labelled = toy.sentences(1, 0)[0]["text"]
@@ -142,6 +171,28 @@ def test_raw_text_may_be_a_spreadsheet(sample, tmp_path):
     assert sorted(sample([], unlabelled=sheet)) == ["又一行", "新的一行"]
 
 
-def test_raw_text_with_nothing_new_is_refused(sample):
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        ("a.json", '{"id": 0, "text": "新的"}\n{"id": 1, "text": "又一行"}', ["又一行", "新的"]),
+        ("a.json", '[\n{"text": "新的"},\n{"text": "又一行"}\n]', ["又一行", "新的"]),
+        ("63", '{"text": "新的"}\n', ["新的"]),  # as a pipe is named
+        ("a.txt", "[哈哈]新的\n{又一行}", ["[哈哈]新的", "{又一行}"]),
+        ("a.txt", "{新的}\n又一行", ["{新的}", "又一行"]),
+    ],
+)
+def test_raw_json_gives_its_texts_under_any_name(sample, tmp_path, name, content, expected):
+    (tmp_path / name).write_text(content, "utf-8")
+    assert sorted(sample([], unlabelled=tmp_path / name)) == expected
+
+
+def test_a_long_labelled_text_is_not_sampled_by_sentences(sample, tmp_path, toy_corpus):
+    document = "".join(f"第{number}天去沪。" for number in range(60))
+    train = toy.save_corpus(tmp_path / "a.jsonl", [{"text": document, "label": [[4, 5, "LOC"]]}])
+    assert sample([document, "新的"], train=train, dev=toy_corpus / "dev.jsonl") == ["新的"]
+
+
+@pytest.mark.parametrize("lines", [[], [toy.sentences(1, 0)[0]["text"]]])
+def test_raw_text_with_nothing_new_is_refused(sample, lines):
     with pytest.raises(UserError, match=r"data\.unlabelled has no text that is not already"):
-        sample([toy.sentences(1, 0)[0]["text"]])
+        sample(lines)

@@ -1,7 +1,7 @@
 """Which training sentences stand in for dev data, and how to find them again afterwards."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,8 @@ from bert_crf.training.data.survey import HeldOutPart, Survey, has_entity
 # A run's inputs name the rule under this key, unless it is a plain share of the texts.
 RULE_KEY = "data.held_out"
 FULLY_LABELLED, SENTENCES = "fully labelled texts", "sentences of long texts"
+# And under this one the seed of the choice, if it is inherited from a model of 0.1.0.
+SEED_KEY = "data.held_out_seed"
 
 Read = Callable[[], Iterable[Example]]  # the training data, from its start
 
@@ -28,11 +30,24 @@ class HeldOut:
     rule: str | None = None
 
 
-def part_for(edition: int, seed: int) -> HeldOutPart:
-    """The part that a run with this edition of the defaults, and this seed, holds out."""
-    if edition == editions.FIRST:
-        return HeldOutPart(seed, is_always_a_tenth=True)
-    return HeldOutPart()
+def part_for(inputs: Mapping[str, Any]) -> HeldOutPart:
+    """The part that a run with these inputs holds out."""
+    if editions.edition_of(inputs) == editions.FIRST:
+        return HeldOutPart(inputs["seed"], is_always_a_tenth=True)
+    return HeldOutPart(inputs.get(SEED_KEY, 0))
+
+
+def seed_inherited_from(folder: Path) -> dict[str, int]:
+    """The input, if any is needed, that makes a run hold out what the tagger in ``folder`` did.
+
+    A run that starts from that tagger would otherwise be scored on sentences that it has learnt.
+    """
+    inputs = _inputs(folder)
+    is_tagger = "data.test" in inputs  # pre-training has no such input
+    if not is_tagger or _had_dev_data(inputs):
+        return {}
+    seed = part_for(inputs).seed
+    return {SEED_KEY: seed} if seed else {}
 
 
 def hold_out(read: Read, survey: Survey) -> HeldOut:
@@ -61,12 +76,12 @@ def _choose(read: Read, survey: Survey) -> HeldOut:
 def held_out_by(folder: Path, examples: Sequence[Example]) -> list[Example] | None:
     """The dev data of the model in ``folder``, if it was held out of exactly these examples."""
     inputs = _inputs(folder)
-    if isinstance(inputs.get("data.dev"), str):  # the hash of a dev file
+    if _had_dev_data(inputs):
         return None
     trained = as_trained_on(folder, examples)
     if trained is None:
         return None
-    survey = Survey.of(trained, part_for(editions.edition_of(inputs), inputs["seed"]))
+    survey = Survey.of(trained, part_for(inputs))
     if RULE_KEY not in inputs:  # as in every model from before there were other rules
         return survey.hold_out(survey.held_out_size)
     return hold_out(lambda: trained, survey).examples
@@ -83,10 +98,14 @@ def as_trained_on(folder: Path, examples: Sequence[Example]) -> list[Example] | 
     return declared if content == inputs.get("data.train") else None
 
 
+def _had_dev_data(inputs: Mapping[str, Any]) -> bool:
+    return isinstance(inputs.get("data.dev"), str)  # its hash, in place of an empty list
+
+
 def _inputs(folder: Path) -> dict[str, Any]:
     try:
         return dict(json.loads((folder / INPUTS).read_bytes()))
-    except (FileNotFoundError, TypeError, ValueError):
+    except (FileNotFoundError, NotADirectoryError, TypeError, ValueError):
         return {}
 
 

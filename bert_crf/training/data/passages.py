@@ -11,10 +11,11 @@ import numpy as np
 from bert_crf.core.arrays import Bools
 from bert_crf.core.packing import fill_rows
 from bert_crf.core.tokens import TextEncoder, Tokens
-from bert_crf.corpus import ReadOptions, read_texts
+from bert_crf.corpus import ReadOptions
 from bert_crf.corpus.texts import open_input
 from bert_crf.packages import needing_packages
 from bert_crf.training.data.cache import batched
+from bert_crf.training.data.sources import read_raw_texts
 
 # A text to the (word, start, end) of each of its words.
 Segment = Callable[[str], list[tuple[str, int, int]]]
@@ -28,7 +29,7 @@ def read_documents(path: Path, encoding: str) -> Iterator[Iterable[str]]:
     def lines() -> Iterator[str]:
         if path.suffix.lower() == ".tsv":  # these are pairs, with no header
             return (line.strip() for _, line in open_input(path, options).plain_lines())
-        return (record.text.strip() for record in read_texts(path, options))
+        return (text.strip() for text in read_raw_texts(path, options))
 
     if all(line.count("\t") == 1 for line in lines() if line):
         return (line.split("\t") for line in lines() if line)

@@ -12,7 +12,9 @@ from typing import Any
 
 from bert_crf.core.errors import UserError
 from bert_crf.core.spans import UNKNOWN, Example
-from bert_crf.corpus import Notes, ReadOptions, fetch, read_examples
+from bert_crf.corpus import Format, Notes, ReadOptions, fetch, read_examples, read_texts
+from bert_crf.corpus.parsing.json_values import looks_like_json
+from bert_crf.corpus.texts import FORMAT_OF_SUFFIX, open_input
 from bert_crf.training.config.keys import LabelledData, Source
 
 logger = logging.getLogger(__name__)
@@ -38,6 +40,16 @@ def locate_file(source: Source, corpus_name: str) -> Path:
     if not isinstance(path, str | Path):
         raise UserError("unlabelled text must be a file, not a dataset or records")
     return Path(path).expanduser()
+
+
+def read_raw_texts(path: Path, options: ReadOptions) -> Iterator[str]:
+    """A file's texts. JSON under any name, as from a pipe, gives its records' texts."""
+    if path.suffix.lower() not in FORMAT_OF_SUFFIX:
+        head = open_input(path, options).head
+        if head and looks_like_json(head):
+            options = replace(options, format=Format.JSON)
+    for record in read_texts(path, options):
+        yield record.text
 
 
 def read_sources(

@@ -2,9 +2,9 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from bert_crf.core.chains import Chains
 from bert_crf.core.errors import UserError
@@ -35,7 +35,11 @@ class Splits:
     is_chinese: bool
     digests: dict[str, Any]
 
+    def with_digests(self, more: Mapping[str, Any]) -> Self:
+        return replace(self, digests={**self.digests, **more})
+
     def train(self) -> Iterator[Example]:
+        """Reads the training examples, less those that are held out."""
         examples = read_sources(self.config, self.config.train)
         if self.digests.get(RULE_KEY) == SENTENCES:
             examples = cut_into_sentences(examples)

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 
 from bert_crf.core.errors import UserError
 from bert_crf.core.spans import UNKNOWN, Example, Span
-from bert_crf.corpus import ReadOptions, read_texts
+from bert_crf.corpus import ReadOptions
 from bert_crf.training.config.keys import LabelledData
 from bert_crf.training.data.digests import digest
 from bert_crf.training.data.sentences import TOO_LONG, cut_into_sentences
-from bert_crf.training.data.sources import locate_file
+from bert_crf.training.data.sources import locate_file, read_raw_texts
 from bert_crf.training.data.splits import Splits
 
 logger = logging.getLogger(__name__)
@@ -25,9 +25,9 @@ def read_unlabelled(config: LabelledData, splits: Splits) -> Iterator[str]:
         options = ReadOptions(
             encoding=config.encoding, text_column=config.text_column, split=source.split
         )
-        for record in read_texts(locate_file(source, config.name), options):
-            if record.text not in scored:
-                yield record.text
+        for text in read_raw_texts(locate_file(source, config.name), options):
+            if text not in scored:
+                yield text
 
 
 def sample_unlabelled(config: LabelledData, splits: Splits) -> list[str]:
@@ -35,7 +35,7 @@ def sample_unlabelled(config: LabelledData, splits: Splits) -> list[str]:
 
     It has no duplicate, no labelled text, and no sentence of the dev or test data.
     """
-    labelled = {example.text for example in splits.train()}
+    labelled = set(_short_texts(example.text for example in splits.train()))
     scored = set(_sentences(example.text for example in splits.dev + splits.test))
     by_rank: list[tuple[str, str]] = []  # a heap, with the first to be dropped on top
     chosen: set[str] = set()

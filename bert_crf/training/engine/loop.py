@@ -45,6 +45,9 @@ class Loop:
         self.saved_at = time.monotonic()
 
     def train(self) -> History:
+        """Trains from the position to the stage's end, and returns the stage's history."""
+        if self.accelerator.scaler and self.position.scaler:  # it carries on from stage to stage
+            self.accelerator.scaler.load_state_dict(self.position.scaler)
         if self.position.step:
             self._resume()
         self.progress.start_stage()
@@ -84,8 +87,6 @@ class Loop:
             self.checkpoint.keep_best(best)
         sections.pop(TASK, None)
         self.stepper.restore(sections)
-        if self.accelerator.scaler and self.position.scaler:
-            self.accelerator.scaler.load_state_dict(self.position.scaler)
         logger.info("Resuming from step %d.", self.position.step)
 
     def _train_epoch(self) -> None:

@@ -21,7 +21,7 @@ from bert_crf.training.data.paragraphs import each_alone
 from bert_crf.training.data.unlabelled import read_unlabelled
 from bert_crf.training.engine.recipe import Recipe, plan
 from bert_crf.training.tasks.lessons import Lessons, taught_by
-from bert_crf.training.tasks.preparing import TaggingData, encode, splits_for
+from bert_crf.training.tasks.preparing import TaggingData, encode, in_the_runs_edition, splits_for
 from bert_crf.training.tasks.pruning import prune_feed_forward
 from bert_crf.training.tasks.tagging import Tagging
 
@@ -35,7 +35,9 @@ PRUNING_TOKENS, PRUNING_CALL_TOKENS = 8192, 1024
 
 
 def prepare(config: DistillConfig) -> TaggingData:
+    """Reads, checks and encodes a student's data, with all of any raw text."""
     chains = Chains.of_config(read_tagger_config(_teacher_folder(config)))
+    as_tagging = _as_tagging(config)
 
     def as_the_teacher(overlaps: Overlaps) -> Groups:
         extra = overlaps.entities.keys() - chains.types
@@ -43,12 +45,15 @@ def prepare(config: DistillConfig) -> TaggingData:
             raise UserError(f"data.train has the type {min(extra)}, which the teacher lacks")
         return chains.groups
 
-    splits = splits_for(config, as_the_teacher)
-    raw_content = digest(read_unlabelled(config.data, splits))
-    splits = replace(splits, digests=splits.digests | {"data.unlabelled": raw_content})
-    data = encode(_as_tagging(config), splits, read_unlabelled(config.data, splits))
-    data.digests["teacher"] = data.digests.pop("model.encoder")
-    return data
+    def prepare_in(edition: int) -> TaggingData:
+        splits = splits_for(as_tagging, as_the_teacher, edition)
+        raw_content = digest(read_unlabelled(config.data, splits))
+        splits = splits.with_digests({"data.unlabelled": raw_content})
+        data = encode(as_tagging, splits, read_unlabelled(config.data, splits))
+        data.digests["teacher"] = data.digests.pop("model.encoder")
+        return data
+
+    return in_the_runs_edition(config, prepare_in)
 
 
 class Distilling(Tagging):
@@ -67,7 +72,7 @@ class Distilling(Tagging):
 
     def set_up(self, recipe: Recipe, scratch: Path) -> None:
         teacher = load_model(self.teacher_folder).to(PartialState().device)
-        teach = taught_by(self.decoder_of(teacher), self.items, self.window)
+        teach = taught_by(self.teaching_decoder(teacher), self.items, self.window)
         self.lessons = Lessons(
             teacher, teach, self.items.lengths, scratch, emission_weight=EMISSION_WEIGHT
         )

@@ -2,12 +2,15 @@
 
 import logging
 from collections.abc import Iterable, Sequence
+from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 
 from rich.console import Console
+from torch import Tensor, nn
 
 from bert_crf.core.decoder import Decoder
+from bert_crf.core.model import BertCrfModel
 from bert_crf.core.spans import Entity, Example, at_least
 from bert_crf.evaluation.calibration import fit_temperature
 from bert_crf.evaluation.scores import score
@@ -18,6 +21,14 @@ from bert_crf.tagger import Tagger
 from bert_crf.training.engine.task import Metrics
 
 logger = logging.getLogger(__name__)
+
+
+def copy_with(model: BertCrfModel, weights: dict[str, Tensor]) -> BertCrfModel:
+    """A copy in which ``weights`` replace the model's own. It shares their memory, and the rest."""
+    copies = {}  # deepcopy's memo: what it takes in place of each parameter
+    for name, parameter in model.named_parameters():
+        copies[id(parameter)] = nn.Parameter(weights.get(name, parameter).detach())
+    return deepcopy(model, copies)
 
 
 def calibrate_and_score(

@@ -13,12 +13,14 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from bert_crf.core.arrays import Floats, Ints
+from bert_crf.machine.dropout import use_fast_dropout
 from bert_crf.machine.layouts import SingleRow
 from bert_crf.training.config.keys import Schedule, TrainConfig
 from bert_crf.training.data.paragraphs import each_alone
 from bert_crf.training.engine.recipe import Recipe, Stage, plan
 from bert_crf.training.tasks.lessons import Lessons, Teach, taught_by
 from bert_crf.training.tasks.preparing import TaggingData
+from bert_crf.training.tasks.scoring import copy_with
 from bert_crf.training.tasks.tagging import Tagging
 
 TEACHERS = 3
@@ -91,9 +93,12 @@ class SelfTraining(Tagging):
         self.to(PartialState().device)
         teach: Teach
         if self.cache:
+            # It also casts the states. A run that resumes in this stage does not have it yet.
+            use_fast_dropout(self)
             teach = self._teach_from_the_cache
         else:
-            teach = taught_by(self.decoder_with({}), self.items, self.window)
+            decoder = self.teaching_decoder(copy_with(self.model, {}))
+            teach = taught_by(decoder, self.items, self.window)
         # The final model is meant to pass its teachers, so it need not match their emissions.
         return Lessons(self.model, teach, self.items.lengths, self.scratch, emission_weight=0)
 

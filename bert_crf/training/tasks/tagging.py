@@ -1,14 +1,13 @@
 """Training a tagger on labelled sentences."""
 
 from collections.abc import Sequence
-from copy import deepcopy
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 import torch
 from accelerate import PartialState
-from torch import Tensor, nn
+from torch import Tensor
 
 from bert_crf.core import attention
 from bert_crf.core.attention import is_packed, max_tokens
@@ -29,7 +28,7 @@ from bert_crf.training.engine.task import Metrics, Task
 from bert_crf.training.tasks.freezing import SplitEncoder, StateCache, layers_to_freeze
 from bert_crf.training.tasks.lessons import Lessons
 from bert_crf.training.tasks.preparing import TaggingData
-from bert_crf.training.tasks.scoring import calibrate_and_score, score_examples
+from bert_crf.training.tasks.scoring import calibrate_and_score, copy_with, score_examples
 from bert_crf.training.tasks.skipping import NO_ITEM, Skipper
 from bert_crf.training.tasks.start import starting_model
 
@@ -189,10 +188,12 @@ class Tagging(Task[Paragraph]):
 
     def decoder_with(self, weights: dict[str, Tensor]) -> Decoder:
         """The decoder of a copy of the model, in which ``weights`` replace its own."""
-        shared = {}  # as deepcopy's memo, so that the copy takes no memory of its own
-        for name, parameter in self.model.named_parameters():
-            shared[id(parameter)] = nn.Parameter(weights.get(name, parameter).detach())
-        return self.decoder_of(deepcopy(self.model, shared))
+        return self.decoder_of(copy_with(self.model, weights))
+
+    def teaching_decoder(self, teacher: BertCrfModel) -> Decoder:
+        """A decoder that takes whole items, which may be longer than a prediction's window."""
+        teacher.config.window = self.window  # a GPU's fixed rows are as wide as this
+        return self.decoder_of(teacher)
 
     def decoder_of(self, model: BertCrfModel) -> Decoder:
         """The very path that users run, within the run's precision and memory."""
