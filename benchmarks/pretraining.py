@@ -21,7 +21,7 @@ from bert_crf.core.packing import fill_rows
 from bert_crf.machine.hardware import best_device, choose_dtype
 from bert_crf.training.config.keys import PretrainConfig
 from bert_crf.training.config.settings import load_config
-from bert_crf.training.tasks import pretraining
+from bert_crf.training.tasks import preparing_passages, pretraining
 
 TRAINER_PASSAGES = 2000  # its steps are drawn from this many
 
@@ -30,7 +30,7 @@ def _set_up(file: str) -> tuple[PretrainConfig, pretraining.Pretraining]:
     pretraining.MOST_HELD_OUT = 1  # it is not timed
     words = [f"data.train={file}", f"train.batch_tokens={STEP_TOKENS}"]
     config = load_config(PretrainConfig, None, words)
-    return config, pretraining.Pretraining(config, pretraining.prepare(config))
+    return config, pretraining.Pretraining(config, preparing_passages.prepare(config))
 
 
 def _ours(file: str) -> Work:

@@ -1,1 +1,1 @@
-"""One accelerate loop, and the objectives that run through it."""
+"""Training: config/ says what to do, data/ encodes it, and engine/ takes tasks/ through a run."""

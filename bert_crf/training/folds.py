@@ -23,7 +23,7 @@ logger = logging.getLogger(__name__)
 def fold_taggers(
     model_folder: Path, examples: Sequence[Example], folds: int
 ) -> Iterator[tuple[list[int], Tagger]]:
-    """Each fold's indices, and a tagger trained like the model on all the others."""
+    """A fold's indices, and a tagger trained like the model on the others, with no raw text."""
     settings = _settings(model_folder)
     declared = examples[0].types  # the same for all texts of a file
     source = {} if declared is None else {"types": sorted(declared)}
@@ -50,7 +50,7 @@ def fold_taggers(
 
 @contextmanager
 def _without_data_notes() -> Iterator[None]:
-    """They would name lines of a temporary file."""
+    """Silences the notes on the data, which would name lines of a temporary file."""
     splits.logger.disabled = True
     try:
         yield
@@ -59,6 +59,7 @@ def _without_data_notes() -> Iterator[None]:
 
 
 def _settings(folder: Path) -> dict[str, Any]:
+    """The seed, model and schedule that the model in ``folder`` was trained with."""
     path = folder / "training.yaml"
     if not path.exists():
         raise UserError("--folds needs the folder that training wrote, with its training.yaml")

@@ -12,7 +12,7 @@ from bert_crf.training.config.keys import DistillConfig, PretrainConfig, TrainCo
 from bert_crf.training.config.settings import ConfigLike, load_config
 from bert_crf.training.engine.run import run
 from bert_crf.training.engine.task import Metrics
-from bert_crf.training.tasks import distilling, preparing, pretraining
+from bert_crf.training.tasks import distilling, preparing, preparing_passages, pretraining
 from bert_crf.training.tasks.preparing import TaggingData
 from bert_crf.training.tasks.self_training import SelfTraining
 from bert_crf.training.tasks.tagging import Tagging
@@ -51,7 +51,7 @@ def distill(config: ConfigLike = None, *overrides: str) -> Metrics:
 def pretrain(config: ConfigLike = None, *overrides: str) -> Metrics:
     """Train BERT's own objectives on plain text."""
     settings = load_config(PretrainConfig, config, overrides)
-    return run(settings, pretraining.prepare, pretraining.Pretraining)
+    return run(settings, preparing_passages.prepare, pretraining.Pretraining)
 
 
 def _run_and_push(

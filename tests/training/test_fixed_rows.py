@@ -11,7 +11,7 @@ from bert_crf.machine.layouts import FixedRows, SingleRow
 from bert_crf.machine.processes import join_processes
 from bert_crf.training.config.keys import DistillConfig, PretrainConfig, TrainConfig
 from bert_crf.training.config.settings import load_config
-from bert_crf.training.tasks import distilling, preparing, pretraining, tagging
+from bert_crf.training.tasks import distilling, preparing, preparing_passages, pretraining, tagging
 from tests import toy
 
 FIXED, SINGLE = FixedRows(rows=6, width=64), SingleRow(1, is_packed_on_cpu=True)
@@ -36,7 +36,7 @@ def task(request, tiny_encoder, tiny_model, tmp_path_factory):
         path = path.with_suffix(".txt")
         path.write_text("\n\n".join(r["text"] + "。\n去上海" for r in records), "utf-8")
         config = load_config(PretrainConfig, None, [*words, f"data.train={path}"])
-        return pretraining.Pretraining(config, pretraining.prepare(config))
+        return pretraining.Pretraining(config, preparing_passages.prepare(config))
     config = load_config(TrainConfig, None, words)
     return tagging.Tagging(config, preparing.prepare(config))
 

@@ -12,7 +12,8 @@ from bert_crf.training.config.settings import load_config
 from bert_crf.training.data.masking import Masker
 from bert_crf.training.data.passages import encode_passages, read_documents, word_segmenter
 from bert_crf.training.interface import pretrain
-from bert_crf.training.tasks.pretraining import Pretraining, prepare
+from bert_crf.training.tasks.preparing_passages import prepare
+from bert_crf.training.tasks.pretraining import Pretraining
 from tests import toy
 
 

@@ -5,7 +5,8 @@ import pytest
 
 from bert_crf import UserError
 from bert_crf.training.config.keys import DistillConfig, PretrainConfig, TrainConfig
-from bert_crf.training.config.settings import config_keys, load_config
+from bert_crf.training.config.mistakes import config_keys
+from bert_crf.training.config.settings import load_config
 
 ROOT = Path(__file__).parents[2]
 SCHEMAS = {"distill": DistillConfig, "pretrain": PretrainConfig}

@@ -15,8 +15,9 @@ from bert_crf.cli.app import app
 from bert_crf.core.spans import Example, Span
 from bert_crf.corpus import read_examples
 from bert_crf.evaluation.scores import score
-from bert_crf.training.config.keys import DistillConfig, Source, TrainConfig
+from bert_crf.training.config.keys import DistillConfig, TrainConfig
 from bert_crf.training.config.settings import load_config
+from bert_crf.training.config.source import Source
 from bert_crf.training.data.digests import digest
 from bert_crf.training.data.holding_out import held_out_by
 from bert_crf.training.data.sentences import cut_into_sentences

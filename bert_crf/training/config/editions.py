@@ -13,4 +13,5 @@ def edition_of(inputs: Mapping[str, Any] | None) -> int:
 
 
 def as_inputs(edition: int) -> dict[str, int]:
+    """What a run of this edition adds to its inputs."""
     return {} if edition == FIRST else {KEY: edition}

@@ -1,99 +1,27 @@
-"""What a run may be told. A setting left as ``None`` is chosen from the corpus or the machine."""
+"""What a run may be told. A setting left as ``None`` is chosen from the corpus or the machine.
+
+docs/config.md says what each key means.
+"""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import (
-    AfterValidator,
-    AliasChoices,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    field_validator,
-    model_validator,
-)
+from pydantic import BeforeValidator, Field
 
 from bert_crf.corpus import Format, Offsets
-from bert_crf.corpus.formats.in_memory import Records, is_dataset, is_pandas
-from bert_crf.corpus.parsing import names
 from bert_crf.machine.precision import Precision
-
-
-def _not_boolean(value: object) -> object:
-    if isinstance(value, bool):
-        raise ValueError("expected a number")
-    return value
-
-
-def _word_as_false(value: object) -> object:
-    return False if value in ("false", "False") else value
-
-
-def _whole_or_auto(value: object) -> object:
-    if value != "auto" and not str(value).isdecimal():
-        raise ValueError("expected auto or a whole number")
-    return value if value == "auto" else int(str(value))
-
-
-def _as_list(value: object) -> object:
-    if value is None:
-        return []
-    return value if isinstance(value, list) else [value]
-
-
-Folder = Annotated[Path, BeforeValidator(str), AfterValidator(Path.expanduser)]
-Count = Annotated[int, BeforeValidator(_not_boolean), Field(gt=0)]
-Whole = Annotated[int, BeforeValidator(_not_boolean), Field(ge=0, lt=2**63)]
-Rate = Annotated[float, BeforeValidator(_not_boolean), Field(gt=0, allow_inf_nan=False)]
-Share = Annotated[float, BeforeValidator(_not_boolean), Field(ge=0, lt=1)]
-WholeOrAuto = Annotated[int | Literal["auto"], BeforeValidator(_whole_or_auto)]
-Switch = Annotated[Literal["auto", False], BeforeValidator(_word_as_false)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
-
-
-class Source(Section):
-    """One file, folder, dataset or list of records. A bare one stands for ``{path: ...}``."""
-
-    path: Any = None
-    url: str | None = None
-    sha256: str | None = None
-    split: str | None = Field(None, validation_alias=AliasChoices("split", "sheet"))
-    types: list[str] | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_bare_path(cls, value: object) -> object:
-        return value if isinstance(value, dict | Source) else {"path": value}
-
-    @field_validator("path")
-    @classmethod
-    def _keep_records(cls, value: object) -> object:
-        return Records(value) if isinstance(value, list | tuple) or is_pandas(value) else value
-
-    @model_validator(mode="after")
-    def _has_one_origin(self) -> Self:
-        if (self.path is None) == (self.url is None) or bool(self.url) != bool(self.sha256):
-            raise ValueError("give either a path, or a url with its sha256")
-        if not isinstance(self.path, str | Path | Records | None) and not is_dataset(self.path):
-            raise ValueError("expected a path, a Hub id, records or a datasets.Dataset")
-        return self
-
-
-def _as_sources(value: object) -> object:
-    """A list is several sources, unless its dicts are records. A record may have a ``url``."""
-    if isinstance(value, list) and value and isinstance(value[0], dict):
-        keys = value[0].keys()
-        has_no_setting = len(keys) > 1 and keys.isdisjoint(Source.model_fields)
-        if has_no_setting or names.matching(keys, names.TEXT):
-            return [value]
-    return _as_list(value)
-
-
-Sources = Annotated[list[Source], BeforeValidator(_as_sources)]
+from bert_crf.training.config.source import Sources
+from bert_crf.training.config.values import (
+    Count,
+    Folder,
+    Rate,
+    Section,
+    Share,
+    Switch,
+    Whole,
+    WholeOrAuto,
+    as_list,
+)
 
 
 class TextData(Section):
@@ -103,13 +31,13 @@ class TextData(Section):
 
 
 class LabelledData(TextData):
-    dev: Sources = []
-    test: Sources = []
-    unlabelled: Sources = []
+    dev: Sources = Field(default_factory=list)
+    test: Sources = Field(default_factory=list)
+    unlabelled: Sources = Field(default_factory=list)
     format: Format | None = None
     offsets: Offsets | None = None
     text_column: str | None = None
-    rename: dict[str, str | None] = {}
+    rename: dict[str, str | None] = Field(default_factory=dict)
 
 
 class Encoder(Section):
@@ -139,7 +67,7 @@ class Schedule(Section):
     precision: Precision = "auto"
     cuda_graphs: Switch = "auto"
     checkpoint_steps: Count | None = None
-    trackers: Annotated[list[str], BeforeValidator(_as_list)] = []
+    trackers: Annotated[list[str], BeforeValidator(as_list)] = Field(default_factory=list)
 
 
 class TaggerSchedule(Schedule):

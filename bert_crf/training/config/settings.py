@@ -2,15 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from copy import copy
-from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar
 
 import yaml
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from bert_crf.core.errors import UserError
 from bert_crf.training.config.keys import RunConfig
+from bert_crf.training.config.mistakes import explain, suggest_key
 
 C = TypeVar("C", bound=RunConfig)
 ConfigLike = RunConfig | Mapping[str, Any] | str | Path | None
@@ -26,21 +26,12 @@ def load_config(schema: type[C], given: ConfigLike, overrides: Sequence[str] = (
         if value is not None:
             _assign(values, str(key).split("."), value)
     for override in overrides:
-        key, equals, value = override.partition("=")
-        if key.startswith("-"):
-            raise UserError(f"{key}: settings are key=value words here; {_guess(schema, key)}")
-        if not equals:
-            raise UserError(
-                f"{override}: expected key=value, such as data.train=my.txt or "
-                "'data.train=[a.txt, b.txt]'; a config file follows --config"
-            )
-        # Pydantic reads numbers and booleans from text, so a folder named 1e3 or no stays one.
-        is_yaml = value in ("", "null") or value.startswith(("[", "{"))
-        _assign(values, key.split("."), _parse(value, key) if is_yaml else value)
+        key, value = _read_override(schema, override)
+        _assign(values, key.split("."), value)
     try:
         return schema.model_validate(_without_nulls(values))
     except ValidationError as error:
-        raise UserError("\n".join(_explain(schema, fault) for fault in error.errors())) from None
+        raise UserError("\n".join(explain(schema, fault) for fault in error.errors())) from None
 
 
 def plain_values(config: RunConfig) -> dict[str, Any]:
@@ -61,7 +52,7 @@ def dotted(values: Mapping[str, Any]) -> dict[str, Any]:
 
 
 class _UniqueKeyLoader(yaml.SafeLoader):
-    """A second ``train:`` block would otherwise drop the first without a word."""
+    """Refuses a repeated key: a second ``train:`` block would drop the first without a word."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         names = [key.value for key, _ in node.value]
@@ -70,6 +61,21 @@ class _UniqueKeyLoader(yaml.SafeLoader):
                 problem = f"{key.value} is given twice"
                 raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
         return super().construct_mapping(node, deep)
+
+
+def _read_override(schema: type[RunConfig], override: str) -> tuple[str, Any]:
+    """The key and the value of a ``key=value`` word."""
+    key, equals, value = override.partition("=")
+    if key.startswith("-"):
+        raise UserError(f"{key}: settings are key=value words here; {suggest_key(schema, key)}")
+    if not equals:
+        raise UserError(
+            f"{override}: expected key=value, such as data.train=my.txt or "
+            "'data.train=[a.txt, b.txt]'; a config file follows --config"
+        )
+    # Pydantic reads numbers and booleans from text, so a folder named 1e3 or no stays one.
+    is_yaml = value in ("", "null") or value.startswith(("[", "{"))
+    return key, _parse(value, key) if is_yaml else value
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -106,42 +112,12 @@ def _assign(values: dict[str, Any], path: list[str], value: Any) -> None:
     """Sets one dotted key. A whole section adds to the section that is there."""
     for name in path[:-1]:
         inner = values.get(name, {})
+        # A copy leaves the caller's mapping alone. What is no mapping is a source's bare path.
         values[name] = copy(inner) if isinstance(inner, dict) else {"path": inner}
         values = values[name]
     earlier = values.get(path[-1])
     is_section = len(path) == 1 and isinstance(earlier, dict) and isinstance(value, dict)
-    values[path[-1]] = {**values[path[-1]], **value} if is_section else value
-
-
-def _explain(schema: type[BaseModel], fault: Mapping[str, Any]) -> str:
-    names = [name for name in fault["loc"] if isinstance(name, str)]
-    key = ".".join(names)
-    if fault["type"] == "missing":
-        return f"{key}: required; pass {key}=... or --config FILE"
-    if fault["type"] in ("extra_forbidden", "model_type"):  # the latter: a whole section
-        return f"{key}: unknown key; {_guess(schema, key)}"
-    return f"{key}: {fault['msg'].removeprefix('Value error, ')}, got {fault['input']!r:.80}"
-
-
-def _guess(schema: type[BaseModel], name: str) -> str:
-    keys = config_keys(schema)
-    # Other commands' --model and --output, and a key without its section.
-    spellings = {key.rpartition(".")[2]: key for key in keys} | {key: key for key in keys}
-    spellings["model"] = "teacher" if "teacher" in keys else "model.encoder"
-    guesses = get_close_matches(name.lstrip("-"), spellings, n=1)
-    if guesses:
-        return f"did you mean {spellings[guesses[0]]}?"
-    return f"the keys are {', '.join(keys)}"
-
-
-def config_keys(schema: type[BaseModel]) -> list[str]:
-    """Every key, such as ``train.epochs``."""
-    keys = []
-    for name, field in schema.model_fields.items():
-        kind: Any = field.annotation
-        is_section = not get_args(kind) and hasattr(kind, "model_fields")
-        if is_section:
-            keys += [f"{name}.{key}" for key in config_keys(kind)]
-        else:
-            keys.append(name)
-    return keys
+    if is_section:
+        values[path[-1]] = values[path[-1]] | value
+    else:
+        values[path[-1]] = value

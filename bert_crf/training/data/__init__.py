@@ -1,1 +1,1 @@
-"""From files to encoded rows: splits, encoding and the cache."""
+"""From files to encoded items: splits, encoding and the cache."""

@@ -15,7 +15,7 @@ from bert_crf.training.data.cache import batched
 
 logger = logging.getLogger(__name__)
 
-SENTENCE_ENDS = "。！？；!?;\n"
+CLAUSE_ENDS = "。！？；!?;\n"
 
 
 def encode_examples(
@@ -31,7 +31,8 @@ def encode_examples(
             tags = chains.encode(assign_to_chains(covered, chains.groups), len(tokens))
             labelled = chains.labelled_among(example.types).tolist()
             for piece in _pieces(example.text, tokens, _may_cut_after(tags, chains), window):
-                ids, own_tags = tokens.ids[piece].astype(np.int32), tags[piece].astype(np.int16)
+                ids = tokens.ids[piece].astype(np.int32)
+                own_tags = tags[piece].astype(np.int16)
                 yield {"ids": ids, "tags": own_tags.ravel(), "labelled": labelled}
     if widened:
         logger.warning("%d entities start or end inside a token, and are learnt whole.", widened)
@@ -57,14 +58,18 @@ def _may_cut_after(tags: Ints, chains: Chains) -> Bools:
 
 
 def _pieces(text: str, tokens: Tokens, may_cut: Bools, window: int) -> Iterator[slice]:
-    """Cut a long text to fit in batches: after a sentence if possible, never in an entity."""
+    """Cuts a long text to fit in batches: after a clause if possible, never in an entity."""
     start = 0
     while len(tokens) - start > window:
         cuts = start + np.flatnonzero(may_cut[start : start + window])
-        ends = [cut for cut in cuts if text[tokens.ends[cut] - 1] in SENTENCE_ENDS]
-        # An entity longer than the window stays whole, and is encoded in overlapping windows.
-        choices = ends or list(cuts) or [start + may_cut[start:].argmax()]
-        stop = int(choices[-1]) + 1
+        ends = [cut for cut in cuts if text[tokens.ends[cut] - 1] in CLAUSE_ENDS]
+        if ends:
+            last = ends[-1]
+        elif len(cuts):
+            last = cuts[-1]
+        else:  # an entity longer than the window stays whole, and is read in overlapping windows
+            last = start + may_cut[start:].argmax()
+        stop = int(last) + 1
         yield slice(start, stop)
         start = stop
     if start < len(tokens):

@@ -26,6 +26,8 @@ Read = Callable[[], Iterable[Example]]  # the training data, from its start
 
 @dataclass(frozen=True)
 class HeldOut:
+    """The examples that stand in for dev data, and the special rule that chose them, if any."""
+
     examples: list[Example]
     rule: str | None = None
 
@@ -51,7 +53,7 @@ def seed_inherited_from(folder: Path) -> dict[str, int]:
 
 
 def hold_out(read: Read, survey: Survey) -> HeldOut:
-    """Fully labelled texts where there are any, since only they can show a prediction wrong."""
+    """Chooses whole texts or, if that gives no entity, sentences of long texts."""
     held_out = _choose(read, survey)
     if has_entity(held_out.examples):
         return held_out
@@ -64,6 +66,7 @@ def hold_out(read: Read, survey: Survey) -> HeldOut:
 
 
 def _choose(read: Read, survey: Survey) -> HeldOut:
+    """Chooses fully labelled texts if it can, since only they can show a prediction wrong."""
     if survey.is_partly_labelled:
         full = Survey.of(filter(survey.is_fully_labelled, read()), survey.part)
         # Half stay in training: they teach best what is no entity.

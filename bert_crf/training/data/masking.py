@@ -6,7 +6,8 @@ import numpy as np
 
 from bert_crf.core.arrays import Bools, Ints
 
-CHOSEN, MASKED, RANDOMISED = 0.15, 0.8, 0.1
+CHOSEN = 0.15  # of the words
+MASKED, RANDOMISED = 0.8, 0.1  # of the chosen tokens; the rest stay as they are
 
 
 class Masker:
@@ -19,8 +20,9 @@ class Masker:
         self, ids: Ints, word_starts: Bools, rng: np.random.Generator
     ) -> tuple[Ints, Bools]:
         """The corrupted ids, and which of them to predict. A word is chosen whole or not at all."""
-        words = word_starts.cumsum()
-        is_chosen = (rng.random(words[-1] + 1) < CHOSEN)[words] & self.is_ordinary[ids]
+        word_of_token = word_starts.cumsum()
+        is_chosen_word = rng.random(word_of_token[-1] + 1) < CHOSEN
+        is_chosen = is_chosen_word[word_of_token] & self.is_ordinary[ids]
         fate = rng.random(len(ids))
         others = rng.choice(self.ordinary_ids, len(ids))
         corrupted = np.select(

@@ -13,6 +13,8 @@ from bert_crf.training.data.masking import Masker
 
 @dataclass(frozen=True)
 class Masked:
+    """A sample for pre-training."""
+
     ids: Ints  # [CLS] A [SEP], then B [SEP] if sentences are predicted
     segments: Ints
     is_chosen: Bools
@@ -33,29 +35,37 @@ class Pairs:
         self.others = np.sort(trained)  # in the order of their documents
         self.document_of = passages.numbers("document")
         self.documents = self.document_of[self.others]
-        if len(set(self.documents)) < 1 + next_sentence:
+        fewest_documents = 2 if next_sentence else 1
+        if len(set(self.documents)) < fewest_documents:
             raise UserError(
                 "data.train needs more text, or more documents: put blank lines between them, "
                 "or set train.next_sentence=false"
             )
 
     def sample(self, passage: int, rng: np.random.Generator) -> Masked:
-        parts, is_random = [(passage, slice(None))], False
-        if self.next_sentence:
-            is_random = bool(rng.integers(2))
-            second = passage
-            cut = second_cut = self._random_cut(passage, rng)
-            if is_random:
-                second = self._of_another_document(self.document_of[passage], rng)
-                second_cut = self._random_cut(second, rng)
-            parts = [(passage, slice(cut)), (second, slice(second_cut, None))]
+        """The passage, masked: whole, or as its first part and a true or random second part."""
+        if not self.next_sentence:
+            return self._masked([(passage, slice(None))], rng, is_random=False)
+        is_random = bool(rng.integers(2))
+        cut = self._random_cut(passage, rng)
+        second, second_cut = passage, cut
+        if is_random:
+            second = self._of_another_document(self.document_of[passage], rng)
+            second_cut = self._random_cut(second, rng)
+        parts = [(passage, slice(cut)), (second, slice(second_cut, None))]
+        return self._masked(parts, rng, is_random=is_random)
+
+    def _masked(
+        self, parts: list[tuple[int, slice]], rng: np.random.Generator, *, is_random: bool
+    ) -> Masked:
+        """One sequence of these parts of passages, each a segment."""
         ids: list[Any] = [[self.cls_id]]
         word_starts: list[Any] = [[True]]
         segments = [np.zeros(1, np.int64)]
-        for segment, (source, part) in enumerate(parts):
-            own = self.passages.get("ids", source)[part]
+        for segment, (passage, part) in enumerate(parts):
+            own = self.passages.get("ids", passage)[part]
             ids += [own, [self.sep_id]]
-            word_starts += [self.passages.get("word_starts", source)[part], [True]]
+            word_starts += [self.passages.get("word_starts", passage)[part], [True]]
             segments.append(np.full(len(own) + 1, segment))
         original = np.concatenate(ids, dtype=np.int64)
         corrupted, is_chosen = self.mask(original, np.concatenate(word_starts), rng)
@@ -67,7 +77,10 @@ class Pairs:
         return int(cuts[rng.integers(len(cuts))])
 
     def _of_another_document(self, document: int, rng: np.random.Generator) -> int:
-        """One draw that skips the document's own passages, however many they are."""
+        """A random trained passage of any other document, in one draw."""
         first, stop = self.documents.searchsorted([document, document + 1])
-        place = rng.integers(len(self.others) - (stop - first))
-        return int(self.others[place if place < first else place + stop - first])
+        own_count = stop - first
+        place = rng.integers(len(self.others) - own_count)
+        if place >= first:
+            place += own_count
+        return int(self.others[place])

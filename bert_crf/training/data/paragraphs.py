@@ -27,9 +27,9 @@ def paragraphs_of(
 ) -> list[Paragraph]:
     """The first ``joined`` items are run together, a window at a time. The rest stay alone."""
     paragraphs = []
-    for group in fill_rows(range(joined), lengths, window):
-        members = [items[index] for index in group]
-        paragraphs.append(Paragraph(members, sum(lengths[index] for index in group)))
+    for indices in fill_rows(range(joined), lengths, window):
+        members = [items[index] for index in indices]
+        paragraphs.append(Paragraph(members, sum(lengths[index] for index in indices)))
     for item, length in zip(items[joined:], lengths[joined:], strict=True):
         paragraphs.append(Paragraph([item], length))
     return paragraphs

@@ -23,7 +23,6 @@ Segment = Callable[[str], list[tuple[str, int, int]]]
 
 def read_documents(path: Path, encoding: str) -> Iterator[Iterable[str]]:
     """Lines between blank ones or, if every line is two tab-separated sentences, those pairs."""
-
     options = ReadOptions(encoding=encoding)
 
     def lines() -> Iterator[str]:
@@ -49,26 +48,36 @@ def encode_passages(
     for number, document in enumerate(documents):
         for sentences in batched(document):
             # No piece is over half a passage, so a full passage can always be cut in two.
-            ids, starts = [], []
-            for sentence, tokens in zip(sentences, encoder.encode(sentences), strict=True):
-                if len(tokens):
-                    count = math.ceil(len(tokens) / (size // 2))
-                    ids += np.array_split(tokens.ids.astype(np.int32), count)
-                    starts += np.array_split(_word_starts(sentence, tokens, segment), count)
+            ids, word_starts = _pieces(sentences, encoder, size // 2, segment)
             lengths = [len(piece) for piece in ids]
             for pieces in fill_rows(range(len(ids)), lengths, size):
                 *cuts, length = np.cumsum([lengths[index] for index in pieces]).tolist()
                 if length > 1:
                     yield {
                         "ids": np.concatenate([ids[index] for index in pieces]),
-                        "word_starts": np.concatenate([starts[index] for index in pieces]),
+                        "word_starts": np.concatenate([word_starts[index] for index in pieces]),
                         "cuts": cuts or [length // 2],
                         "document": number,
                     }
 
 
+def _pieces(
+    sentences: list[str], encoder: TextEncoder, longest: int, segment: Segment | None
+) -> tuple[list[Any], list[Bools]]:
+    """The ids and the word starts of each sentence, or of equal pieces of one that is too long."""
+    ids, word_starts = [], []
+    for sentence, tokens in zip(sentences, encoder.encode(sentences), strict=True):
+        if len(tokens):
+            count = math.ceil(len(tokens) / longest)
+            ids += np.array_split(tokens.ids.astype(np.int32), count)
+            word_starts += np.array_split(_word_starts(sentence, tokens, segment), count)
+    return ids, word_starts
+
+
 def _word_starts(text: str, tokens: Tokens, segment: Segment | None) -> Bools:
+    """Whether each token starts a word. Without ``segment``, every one does."""
     if segment is None:
         return np.ones(len(tokens), bool)
-    words = np.searchsorted([start for _, start, _ in segment(text)], tokens.starts, side="right")
-    return np.diff(words, prepend=-1) != 0
+    offsets_of_words = [start for _, start, _ in segment(text)]
+    word_of_token = np.searchsorted(offsets_of_words, tokens.starts, side="right")
+    return np.diff(word_of_token, prepend=-1) != 0

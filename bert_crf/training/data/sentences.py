@@ -14,24 +14,26 @@ LONG, TOO_LONG = 100, 200  # characters
 
 
 def cut_into_sentences(examples: Iterable[Example]) -> Iterator[Example]:
-    """Every character and every entity is in exactly one piece."""
+    """Each example's sentences. Every character and every entity is in exactly one."""
     for example in examples:
         cuts = _cuts(example)
         spans: list[list[Span]] = [[] for _ in cuts]
         for span in example.spans:
             piece = bisect_right(cuts, span.start) - 1
             while cuts[piece] < span.end:  # only an unknown stretch reaches a second piece
-                start, end = cuts[piece], cuts[piece + 1]
-                inside = Span(
-                    max(span.start, start) - start, min(span.end, end) - start, span.label
-                )
-                spans[piece].append(inside)
+                spans[piece].append(_part_within(span, cuts[piece], cuts[piece + 1]))
                 piece += 1
         for piece, (start, end) in enumerate(pairwise(cuts)):
             yield replace(example, text=example.text[start:end], spans=tuple(sorted(spans[piece])))
 
 
+def _part_within(span: Span, start: int, end: int) -> Span:
+    """The part of the span between these offsets, counted from ``start``."""
+    return Span(max(span.start, start) - start, min(span.end, end) - start, span.label)
+
+
 def _cuts(example: Example) -> list[int]:
+    """The offset at which each sentence starts, and then the text's end."""
     text = example.text
     inside_entities: set[int] = set()
     for span in example.spans:

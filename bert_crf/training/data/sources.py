@@ -15,7 +15,8 @@ from bert_crf.core.spans import UNKNOWN, Example
 from bert_crf.corpus import Format, Notes, ReadOptions, fetch, read_examples, read_texts
 from bert_crf.corpus.parsing.json_values import looks_like_json
 from bert_crf.corpus.texts import FORMAT_OF_SUFFIX, open_input
-from bert_crf.training.config.keys import LabelledData, Source
+from bert_crf.training.config.keys import LabelledData
+from bert_crf.training.config.source import Source
 
 logger = logging.getLogger(__name__)
 
@@ -36,6 +37,7 @@ def locate(source: Source, corpus_name: str) -> Any:
 
 
 def locate_file(source: Source, corpus_name: str) -> Path:
+    """As ``locate``, for a source that must be a file."""
     path = locate(source, corpus_name)
     if not isinstance(path, str | Path):
         raise UserError("unlabelled text must be a file, not a dataset or records")
@@ -55,6 +57,7 @@ def read_raw_texts(path: Path, options: ReadOptions) -> Iterator[str]:
 def read_sources(
     config: LabelledData, sources: Sequence[Source], notes: Notes | None = None
 ) -> Iterator[Example]:
+    """The examples of each source in turn."""
     for source in sources:
         options = ReadOptions(
             format=config.format,
@@ -72,7 +75,7 @@ def read_sources(
 
 
 def _copy_pipe(source: Source, pipe: Path) -> Path:
-    """A run reads its data several times, and a pipe gives its content only once."""
+    """Copies the pipe to a temporary file, because a run reads its data several times."""
     folder = Path(tempfile.mkdtemp(prefix="bert-crf-pipe-"))
     weakref.finalize(source, _forget_copy, id(source), folder)
     copy = folder / pipe.name

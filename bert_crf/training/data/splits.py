@@ -25,15 +25,18 @@ CHINESE = re.compile("[\u3400-\u9fff]+")
 
 @dataclass(frozen=True)
 class Splits:
-    """Training sentences are read again when needed, so that memory does not grow with them."""
+    """A run's dev and test examples, and what the first pass found in its training data.
+
+    Training examples are read again when needed, so that memory does not grow with them.
+    """
 
     config: LabelledData
     dev: list[Example]
     test: list[Example]
-    held_out: frozenset[str]
+    held_out: frozenset[str]  # the texts that are dev data instead of training data
     chains: Chains
     is_chinese: bool
-    digests: dict[str, Any]
+    digests: dict[str, Any]  # what the data adds to the run's inputs
 
     def with_digests(self, more: Mapping[str, Any]) -> Self:
         return replace(self, digests={**self.digests, **more})
@@ -51,6 +54,7 @@ def read_splits(
     part: HeldOutPart,
     choose_chains: Callable[[Overlaps], Groups] = Overlaps.chains,
 ) -> Splits:
+    """Reads and checks all the labelled data. Without dev data, it holds ``part`` out."""
     notes = Notes()
     dev = list(read_sources(config, config.dev, notes))
     test = _read_test(config, notes)
@@ -92,7 +96,7 @@ def is_chinese(texts: Iterable[str]) -> bool:
 
 
 def _read_test(config: LabelledData, notes: Notes) -> list[Example]:
-    """Corpora often withhold their test labels, so a source without any is only left out."""
+    """The test examples. Corpora often withhold their labels, so such a source is left out."""
     test: list[Example] = []
     without_entities = []
     for source in config.test:

@@ -30,14 +30,16 @@ class HeldOutPart:
 
 
 class Survey:
+    """What is known of a corpus after reading it once, in bounded memory."""
+
     def __init__(self, part: HeldOutPart) -> None:
         self.part = part
         self.types: Counter[str] = Counter()
         self.sentences = 0
         self._digest = Digest()
         # The texts with the highest seeded hashes: a random sample in which duplicates are one.
-        self._ranks: list[str] = []
-        self._sample: dict[str, Example] = {}
+        self._ranks: list[str] = []  # those hashes, as a heap
+        self._sample: dict[str, Example] = {}  # by rank
         self._declared_types: set[frozenset[str]] = set()
 
     @classmethod
@@ -84,7 +86,8 @@ class Survey:
         for rank in sorted(self._ranks, reverse=True):
             example = self._sample[rank]
             own = Counter(span.label for span in example.spans)
-            brings_first_entity = bool(own) and left_to_train == self.types
+            has_no_entity_yet = left_to_train == self.types
+            brings_first_entity = bool(own) and has_no_entity_yet
             can_be_spared = all(left_to_train[label] > count for label, count in own.items())
             if (len(chosen) < wanted or brings_first_entity) and can_be_spared:
                 chosen.append(example)

@@ -39,7 +39,8 @@ def sample_unlabelled(config: LabelledData, splits: Splits) -> list[str]:
     scored = set(_sentences(example.text for example in splits.dev + splits.test))
     by_rank: list[tuple[str, str]] = []  # a heap, with the first to be dropped on top
     chosen: set[str] = set()
-    characters, dropped_rank = 0, ""
+    characters = 0
+    dropped_rank = ""  # the highest so far; no text below it can be in the sample
     for text in _short_texts(read_unlabelled(config, splits)):
         rank = digest([text])
         if rank <= dropped_rank or text in chosen or text in labelled or not text.strip():
@@ -67,7 +68,7 @@ def without_labels(text: str) -> Example:
 
 
 def _short_texts(texts: Iterable[str]) -> Iterator[str]:
-    """Long texts come as their sentences, so that a few documents cannot fill the sample."""
+    """The texts, with long ones as their sentences, so that a few cannot fill the sample."""
     for text in texts:
         if len(text) <= TOO_LONG:
             yield text

@@ -40,6 +40,7 @@ def own_process_state() -> Iterator[None]:
 
 
 def check_trackers(names: list[str]) -> None:
+    """Refuses a tracker that is not installed."""
     installed = [str(tracker) for tracker in get_available_trackers()]
     for name in names:
         if name not in installed:
@@ -52,6 +53,7 @@ def check_trackers(names: list[str]) -> None:
 def make_accelerator(
     precision: Precision, trackers: list[str], folder: Path, *, uses_every_weight: bool
 ) -> Accelerator:
+    """An accelerator for the exchange, the trackers and float16's scaler."""
     state = PartialState()
     is_float16 = choose_dtype(precision, state.device) == torch.float16
     # Gradients cross between GPUs in half the bytes, unless full precision was asked for.

@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
@@ -36,12 +36,14 @@ class Position:
 
 @dataclass(frozen=True)
 class Checkpoint:
+    """The file that a run resumes from, and the best weights so far, which are saved in it."""
+
     path: Path
     scratch: Path  # a folder on the same disk
     inputs: dict[str, Any]  # of this run
 
     def keep_best(self, weights: dict[str, Tensor]) -> None:
-        """The best weights wait on disk, where they cost no memory."""
+        """Keeps these as the best weights: on disk, where they cost no memory."""
         save_file(weights, self.scratch / BEST)
 
     def best(self) -> dict[str, Tensor]:
@@ -77,7 +79,8 @@ class Checkpoint:
 
     def position(self) -> Position:
         header = self._header()
-        saved = {name: header[name] for name in asdict(Position()) if name in header}
+        names = [field.name for field in fields(Position)]
+        saved = {name: header[name] for name in names if name in header}  # 0.1.0 had fewer
         return Position(**saved)
 
     def task_state(self) -> dict[str, Tensor]:
@@ -87,13 +90,13 @@ class Checkpoint:
         return self._sections("")
 
     def _sections(self, prefix: str) -> Sections:
+        """The saved tensors whose ``section/name`` starts with ``prefix``."""
         sections: Sections = {}
         for key, tensor in load_file(self.path).items():
             if key.startswith(prefix):
                 section, name = key.split("/", 1)
-                sections.setdefault(section, {})[name] = (
-                    tensor.clone()
-                )  # Windows locks a mapped file
+                # A copy, because Windows locks a file for as long as it is mapped.
+                sections.setdefault(section, {})[name] = tensor.clone()
         return sections
 
     def _header(self) -> dict[str, Any]:

@@ -17,7 +17,7 @@ SURVEYED_STEPS = 32  # to choose the shape of fixed rows
 
 
 class Feed:
-    """Every process draws the same whole step, and collates only its own shares of it.
+    """Makes a stage's batches. Every process draws the same step, and collates its own shares.
 
     Randomness depends on the seed and the step alone, so a resumed run needs no saved generator.
     """
@@ -43,17 +43,17 @@ class Feed:
     def step(self, number: int, items: list[int]) -> tuple[list[Batch], int]:
         """This process's batch for each pass, still on the host, and its seed for dropout."""
         rng = self._generator(number)
-        whole_step = samples = self.task.samples(items, rng)
+        whole_step = self.task.samples(items, rng)
         # A skipped item still counts in the loss's divisor, as one whose loss is nothing.
         practised = self.task.items_to_practise(items, rng)
-        if practised != items:
-            samples = self.task.samples(practised, rng)
+        samples = whole_step if practised == items else self.task.samples(practised, rng)
         shares = self.layout.shares(_lengths_of(samples), self.processes)
         batches = []
         for share in shares[self.rank :: self.processes]:
             own = [samples[index] for index in share]
             batches.append(self.task.collate(own, whole_step, self.layout))
-        return batches, int(rng.integers(2**62)) + self.rank
+        dropout_seed = int(rng.integers(2**62)) + self.rank
+        return batches, dropout_seed
 
     def example(self, number: int) -> Batch:
         """A batch on the device that is never empty, and differs from number to number."""

@@ -3,7 +3,7 @@
 import json
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal
 
@@ -22,6 +22,8 @@ EXPORT_FILES = (ONNX_FILE, CRF_FILE)  # they describe the old model, so they go 
 
 
 class RunFolder:
+    """An ``output_dir``: a model's files, and a hidden folder for a run under way."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self._pending = path / PENDING
@@ -42,7 +44,7 @@ class RunFolder:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Hold the folder, and clear up after a run that was killed."""
+        """Holds the folder, and clears up after a run that was killed."""
         self._state.mkdir(parents=True, exist_ok=True)
         lock = FileLock(self._state / "lock")
         try:
@@ -64,11 +66,7 @@ class RunFolder:
         self, inputs: dict[str, Any], *, overwrite: bool
     ) -> Literal["start", "resume", "finished"]:
         """Whether a run with these inputs starts, resumes or is done. Refuses to lose any work."""
-        unfinished = None
-        if self._checkpoint.exists():
-            with suppress(UserError) if overwrite else nullcontext():  # a damaged checkpoint
-                self.checkpoint(inputs).verify()
-                unfinished = self.checkpoint(inputs).saved_inputs()
+        unfinished = self._unfinished_inputs(overwrite=overwrite)
         finished = finished_inputs(self.path)
         is_whole = all((self.path / name).exists() for name in MODEL_FILES)
         if finished == inputs and is_whole and not overwrite and unfinished != inputs:
@@ -109,8 +107,24 @@ class RunFolder:
         draft.rename(self._pending)
         self._install_pending()
 
+    def _unfinished_inputs(self, *, overwrite: bool) -> dict[str, Any] | None:
+        """The inputs in the checkpoint. A damaged one is refused, unless it may be overwritten."""
+        if not self._checkpoint.exists():
+            return None
+        checkpoint = self.checkpoint({})
+        try:
+            checkpoint.verify()
+        except UserError:
+            if overwrite:
+                return None
+            raise
+        return checkpoint.saved_inputs()
+
     def _install_pending(self) -> None:
-        """Safe to repeat. Loaders read the pending folder for as long as it exists."""
+        """Copies a whole new model into place. It is safe to repeat after a kill.
+
+        Loaders read the pending folder for as long as it exists.
+        """
         if not self._pending.is_dir():
             return
         self._checkpoint.unlink(missing_ok=True)
@@ -119,7 +133,8 @@ class RunFolder:
         for file in self._pending.iterdir():
             copy = Path(shutil.copy(file, self._scratch))
             move_into_place(copy, self.path / file.name)
-        shutil.rmtree(self._pending.rename(self._scratch / "installed"))
+        installed = self._pending.rename(self._scratch / "installed")  # so that it goes at once
+        shutil.rmtree(installed)
 
 
 def _changes(earlier: dict[str, Any], inputs: dict[str, Any]) -> str:

@@ -71,7 +71,10 @@ class Loop:
 
     @contextmanager
     def saved_if_stopped(self) -> Iterator[None]:
-        """For work that leaves the training state alone, and so can be dropped at any moment."""
+        """Saves the run if the block fails or is stopped, which may happen at any moment.
+
+        So the block must leave the training state alone.
+        """
         try:
             with self.stops.at_once():
                 yield
@@ -93,7 +96,7 @@ class Loop:
         position, stepper = self.position, self.stepper
         steps = stepper.feed.epoch(len(position.history))[position.batch :]
         steps = steps[: stepper.recipe.steps - position.step]
-        unread: list[Tensor] = []
+        unread: list[Tensor] = []  # losses that the device may still be computing
         tokens = 0
         for index, items in enumerate(steps):
             number = position.step + len(unread)
@@ -105,7 +108,10 @@ class Loop:
                 unread, tokens = [], 0
 
     def _must_read(self, steps_taken: int, unread: int) -> bool:
-        """Several processes read together, so there this depends on the step alone."""
+        """Whether to wait for the unread losses now.
+
+        Several processes must all read together, so there this depends on the step alone.
+        """
         if unread == STEPS_AHEAD or not self.stepper.feed.has_one_shape:
             return True
         is_alone = self.accelerator.num_processes == 1
@@ -151,7 +157,8 @@ class Loop:
         position, averaged = self.position, self.stepper.averaged
         with self.saved_if_stopped():
             value = self.stepper.task.evaluate(averaged)[self.metric]
-        epoch, loss = len(position.history) + 1, position.loss_sum / position.batch
+        epoch = len(position.history) + 1
+        loss = position.loss_sum / position.batch
         position.history.append(
             {"step": position.step, "epoch": epoch, "loss": loss, self.metric: value}
         )
@@ -170,7 +177,7 @@ class Loop:
         if self.position.batch or not scores:
             return False  # an epoch is still to be scored
         epochs_without_gain = len(scores) - 1 - scores.index(max(scores))
-        is_stale = epochs_without_gain >= (self.patience or math.inf)
+        is_stale = self.patience is not None and epochs_without_gain >= self.patience
         return is_stale or self.position.step == self.stepper.recipe.steps
 
     def _save(self) -> None:

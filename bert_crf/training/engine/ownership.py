@@ -45,7 +45,7 @@ def users_files(folder: Path, names: Iterable[str]) -> list[Path]:
 
 
 def set_aside(path: Path) -> None:
-    """Keep a file under the first free name of ``NAME.1``, ``NAME.2`` and so on."""
+    """Keeps a file under the first free name of ``NAME.1``, ``NAME.2`` and so on."""
     for number in count(1):
         other = path.with_name(f"{path.name}.{number}")
         if not other.exists():

@@ -31,7 +31,8 @@ class TaskLoss(nn.Module):
         device, is_mixed = batch["input_ids"].device, self.dtype != torch.float32
         # A recording would keep the cached half-precision weights of its first step for ever.
         precision = torch.autocast(device.type, self.dtype, is_mixed, cache_enabled=False)
-        with precision, attention_for_any_shape() if batch.buckets else nullcontext():
+        kernels = attention_for_any_shape() if batch.buckets else nullcontext()
+        with precision, kernels:
             return self.task.loss(batch)
 
 
@@ -55,14 +56,15 @@ class Passes:
             if self.is_recorded and index == 1:
                 self._copy_gradients()
             is_last = index == len(batches) - 1
-            with nullcontext() if is_last else accelerator.no_sync(self.module):
+            exchange_if_last = nullcontext() if is_last else accelerator.no_sync(self.module)
+            with exchange_if_last:
                 loss = self.module(batch.to(accelerator.device))
                 accelerator.backward(loss * accelerator.num_processes)  # DDP takes the mean
             total += loss.detach()
         return total
 
     def _copy_gradients(self) -> None:
-        """The first pass's gradients lie in the recording's memory, which the next overwrites."""
+        """Takes the gradients out of the recording's memory, which the next pass overwrites."""
         for parameter in self.module.parameters():
             if parameter.grad is not None:
                 parameter.grad = parameter.grad.clone()

@@ -44,7 +44,7 @@ class Progress:
         self._bar.stop()
 
     def start_stage(self) -> None:
-        """Leaves the time since the last step out of the speed."""
+        """Restarts the clock, so that the time between stages does not count in the speed."""
         self._advanced_at = time.monotonic()
 
     def steps_in_all(self, position: Position) -> int:
@@ -77,8 +77,8 @@ class Progress:
             self._logged_at = now
 
 
-class Pass:
-    """Logs now and then how far one pass over the corpus has come."""
+class ReadingProgress:
+    """Logs now and then how much of the corpus a model has read."""
 
     def __init__(self, what: str, tokens: int) -> None:
         self._what, self._tokens, self._done = what, tokens, 0

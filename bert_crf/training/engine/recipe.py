@@ -22,6 +22,8 @@ FEWEST_SHARED_STEPS = 350
 
 @dataclass(frozen=True)
 class Defaults:
+    """The usual step size and rate for corpora of some size."""
+
     corpus_tokens: int  # the size from which these apply
     batch_tokens: int
     learning_rate: float  # of a full-length run
@@ -65,13 +67,14 @@ def plan(
     # The epochs are one process's, or a larger step would only make the run longer.
     epoch_steps = len(epoch_batches(lengths, batch_tokens, seed, 0))
     usual_epochs = _usual_epochs(epoch_steps, USUAL_FROZEN_STEPS if frozen_layers else USUAL_STEPS)
-    growth = 1
+    growth = 1  # how many processes' worth of tokens a step has
     if not schedule.batch_tokens:
         steps_alone = (schedule.epochs or usual_epochs) * epoch_steps
         growth = min(processes, max(1, steps_alone // FEWEST_SHARED_STEPS))
     batch_tokens *= growth
 
-    most_epochs = schedule.epochs or schedule.max_steps or usual_epochs  # a step each, at least
+    # An epoch has at least one step, so max_steps bounds the epochs too.
+    most_epochs = schedule.epochs or schedule.max_steps or usual_epochs
     most_steps = schedule.max_steps or sys.maxsize
     epochs = steps = 0
     while epochs < most_epochs and steps < most_steps:

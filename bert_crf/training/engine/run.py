@@ -22,14 +22,17 @@ from bert_crf.training.engine.checkpoint import Checkpoint, Position
 from bert_crf.training.engine.failures import plain_failures
 from bert_crf.training.engine.folder import RunFolder
 from bert_crf.training.engine.inputs import inputs_of, resolved_settings
+from bert_crf.training.engine.loop import History
 from bert_crf.training.engine.recipe import Recipe, plan
-from bert_crf.training.engine.stages import trained
+from bert_crf.training.engine.stages import train_stages
 from bert_crf.training.engine.task import Metrics, Task
 
 logger = logging.getLogger(__name__)
 
 
 class Prepared(Protocol):
+    """What a run needs of the result of a task's ``prepare``."""
+
     @property
     def items_file(self) -> Path:
         """The encoded corpus."""
@@ -72,12 +75,15 @@ def run(config: C, prepare: Callable[[C], P], build: Callable[[C, P], Task[Any]]
         if action == "resume":
             task.restore(checkpoint.task_state())
 
-        with trained(task, recipe, checkpoint, position) as history:
+        def score_and_save(history: History) -> Metrics:
             metrics = task.conclude() | {"history": history}
             if state.is_main_process:
                 with folder.publishing(inputs) as draft:
                     _write_records(draft, metrics, resolved_settings(config, recipe))
                     task.save(draft)
+            return metrics
+
+        metrics = train_stages(task, recipe, checkpoint, position, score_and_save)
         state.wait_for_everyone()
     logger.info("Saved the model in %s", folder.path)
     return metrics

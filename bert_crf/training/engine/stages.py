@@ -1,7 +1,7 @@
 """Takes a task through its stages, under one accelerator, checkpoint and progress display."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -17,41 +17,44 @@ from bert_crf.training.engine.progress import Progress
 from bert_crf.training.engine.recipe import Recipe, defaults_for
 from bert_crf.training.engine.stepper import Stepper
 from bert_crf.training.engine.stopping import StopRequests
-from bert_crf.training.engine.task import Task
+from bert_crf.training.engine.task import Metrics, Task
 
 logger = logging.getLogger(__name__)
 
 
-@contextmanager
-def trained(
-    task: Task[Any], recipe: Recipe, checkpoint: Checkpoint, position: Position
-) -> Iterator[History]:
-    """Trains from ``position`` to the end, and yields the last stage's history.
+def train_stages(
+    task: Task[Any],
+    recipe: Recipe,
+    checkpoint: Checkpoint,
+    position: Position,
+    finish: Callable[[History], Metrics],
+) -> Metrics:
+    """Trains from ``position`` to the end, and then calls ``finish`` with the last stage's history.
 
-    If the caller's block is stopped or fails, the training is still in the checkpoint.
+    If ``finish`` is stopped or fails, the training is still in the checkpoint.
     """
     stages = task.stages(recipe)
     with _accelerator(task, recipe) as accelerator, StopRequests() as stops:
         with Progress(stages) as progress:
-            while True:
+            for number in range(position.stage, len(stages)):
                 with stops.at_once():  # the checkpoint, if any, is up to date
-                    task.begin(position.stage)
-                stepper = Stepper(accelerator, task, stages[position.stage])
+                    task.begin(number)
+                stepper = Stepper(accelerator, task, stages[number])
                 _announce(stepper)
                 loop = Loop(stepper, checkpoint, position, stops, progress)
                 history = loop.train()
-                if position.stage == len(stages) - 1:
-                    break
-                task.end(position.stage)
-                position = loop.save_for_next_stage()
-                del loop, stepper  # their optimiser, recording and DDP hooks must go first
-                accelerator.free_memory()
+                if number < len(stages) - 1:
+                    task.end(number)
+                    position = loop.save_for_next_stage()
+                    del loop, stepper  # their optimiser, recording and DDP hooks must go first
+                    accelerator.free_memory()
         with loop.saved_if_stopped():
-            yield history
+            return finish(history)
 
 
 @contextmanager
 def _accelerator(task: Task[Any], recipe: Recipe) -> Iterator[Accelerator]:
+    """An accelerator whose trackers are open inside the block."""
     config, schedule = task.config, task.config.train
     accelerator = make_accelerator(
         schedule.precision, schedule.trackers, config.output_dir, uses_every_weight=task.is_packed
@@ -72,6 +75,7 @@ def _accelerator(task: Task[Any], recipe: Recipe) -> Iterator[Accelerator]:
 
 
 def _announce(stepper: Stepper) -> None:
+    """Logs the stage's recipe, and warns if it is too small for so many processes."""
     accelerator, stage, recipe = stepper.accelerator, stepper.stage, stepper.recipe
     processes = accelerator.num_processes
     dtype = str(stepper.dtype).removeprefix("torch.")

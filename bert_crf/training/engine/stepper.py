@@ -36,7 +36,7 @@ class Stepper:
         self.optimizer = accelerator.prepare(self._make_optimizer())
 
     def step(self, number: int, items: list[int]) -> Tensor:
-        """Train on one step's items. Returns this process's part of the loss, NaN if diverged."""
+        """Trains on one step's items. Returns this process's part of the loss, NaN if diverged."""
         batches, dropout_seed = self.feed.step(number, items)
         torch.manual_seed(dropout_seed)
         loss = self.passes.run(batches)
@@ -61,6 +61,7 @@ class Stepper:
 
     @torch.no_grad()
     def restore(self, sections: Sections) -> None:
+        """Takes back what ``state`` gave."""
         for name, weight in self.weights.items():
             saved = {}
             for kind, section in sections.items():
@@ -68,11 +69,14 @@ class Stepper:
                     saved[kind] = section[name].to(weight.device, copy=True)
             weight.copy_(saved.pop("weights"))  # in place, where a recording reads it
             self.averaged[name] = saved.pop("averaged")
-            self.optimizer.state[weight] = saved
+            self.optimizer.state[weight] = saved  # all the other sections are the optimiser's
 
     @torch.no_grad()
     def _average(self, step: int) -> None:
-        """A plain mean at first, so that the untrained weights leave no trace."""
+        """Updates the running average of the weights.
+
+        It is a plain mean at first, so that the untrained weights leave no trace.
+        """
         horizon = max(1.0, min(step + 1, self.schedule.averaging * self.recipe.steps))
         torch._foreach_lerp_([*self.averaged.values()], [*self.weights.values()], 1 / horizon)
 

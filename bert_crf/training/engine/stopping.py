@@ -13,6 +13,8 @@ _PARENT = os.getppid()
 
 
 class StopRequests:
+    """Inside its ``with`` block, a signal only sets ``is_waiting``, for the loop to act on."""
+
     def __init__(self) -> None:
         self._is_signalled = self._acts_at_once = False
 
@@ -43,9 +45,9 @@ class StopRequests:
             self._acts_at_once = False
 
     def finish(self, work: Callable[[], None]) -> None:
-        """Do work on CPU memory that must end even if the launcher loses patience.
+        """Does ``work`` to its end, even while stopping. It may touch only the CPU's memory.
 
-        It kills this process five seconds after a request, but not one that starts after that.
+        A launcher kills this process five seconds after a request, but not a child forked since.
         """
         if IS_LAUNCHED and self._is_signalled and hasattr(os, "fork"):
             child = os.fork()

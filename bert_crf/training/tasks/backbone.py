@@ -21,6 +21,7 @@ PER_LAYER_LISTS = ("layer_types", "attention_window")
 
 
 def backbone_config(settings: Encoder) -> Any:
+    """The encoder's transformers config, with the run's layers and dropout."""
     config = _saved_config(settings.encoder)
     if settings.layers is not None:
         _keep_first_layers(config, settings.layers)
@@ -32,7 +33,7 @@ def backbone_config(settings: Encoder) -> Any:
 
 def _saved_config(encoder: str) -> Any:
     saved = read_config(model_folder(encoder, ["config.json"]))
-    saved = saved.get("backbone", saved)
+    saved = saved.get("backbone", saved)  # one of our taggers holds its encoder's config
     if saved.get("vocab_size") == -1:  # early BERTs leave it to their vocab.txt
         vocab = read_tokenizer(model_folder(encoder, TOKENIZER_FILES)).get_vocab()
         saved["vocab_size"] = max(vocab.values()) + 1

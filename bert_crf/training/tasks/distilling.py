@@ -78,6 +78,7 @@ class Distilling(Tagging):
         )
 
     def _prune(self, units: int | None) -> None:
+        """Narrows the feed-forward blocks to ``units``, judged on some random items."""
         if not self.is_packed:
             logger.info("This kind of encoder keeps its feed-forward blocks whole.")
             return
@@ -100,7 +101,7 @@ def _teacher_folder(config: DistillConfig) -> Path:
 
 
 def _as_tagging(config: DistillConfig) -> TrainConfig:
-    """The student starts as the teacher's first layers, with its tokenizer and its head."""
+    """The config of a tagger that starts as the teacher's first layers, tokenizer and head."""
     model = TaggerModel(
         encoder=config.teacher,
         layers=config.model.layers,

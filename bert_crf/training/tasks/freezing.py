@@ -22,7 +22,7 @@ from bert_crf.core.tokens import TextEncoder
 from bert_crf.machine.layouts import place_without_padding
 from bert_crf.training.data.items import Items
 from bert_crf.training.data.paragraphs import Paragraph
-from bert_crf.training.engine.progress import Pass
+from bert_crf.training.engine.progress import ReadingProgress
 
 # Freezing has been measured on 12 layers, and on corpora of a few hundred thousand tokens.
 FEWEST_LAYERS, MOST_TOKENS = 12, 500_000
@@ -33,6 +33,7 @@ CALL_TOKENS = 2048
 def layers_to_freeze(
     setting: int | Literal["auto"], encoder: Any, corpus_tokens: int, device: torch.device
 ) -> int:
+    """How many layers ``model.frozen_layers`` freezes: by default half, in a small CPU job."""
     layers = encoder.config.num_hidden_layers
     if setting == "auto":
         is_small_job = device.type == "cpu" and corpus_tokens <= MOST_TOKENS
@@ -63,6 +64,7 @@ class SplitEncoder:
         return _through(self.frozen_layers, self.projection(embedded), batch)
 
     def upper(self, states: Tensor, batch: Batch) -> Tensor:
+        """The encoder's output, from the frozen part's."""
         return _through(self.trained_layers, states, batch)
 
 
@@ -86,22 +88,26 @@ class StateCache:
 
     @staticmethod
     def fits(lengths: Ints, hidden_size: int, folder: Path) -> bool:
+        """Whether such a cache is small enough, and leaves most of the folder's disk free."""
         room = min(MOST_CACHE_BYTES, MOST_OF_FREE_DISK * shutil.disk_usage(folder).free)
-        return bool(2 * hidden_size * lengths.sum() <= room)
+        size = np.float16().itemsize * hidden_size * lengths.sum()
+        return bool(size <= room)
 
     def of_paragraphs(self, paragraphs: Sequence[Paragraph]) -> Floats:
         """Their states end to end. Only the trained layers see a paragraph's items together."""
-        slots = []
+        slots: list[Any] = []
         for paragraph in paragraphs:
             firsts, lengths = self.firsts[paragraph.items], self.lengths[paragraph.items]
             tokens = ranges(firsts + 1, lengths - SPECIAL_TOKENS)
-            slots += [firsts[:1], tokens, firsts[-1:] + lengths[-1] - 1]
+            first_cls, last_sep = firsts[0], firsts[-1] + lengths[-1] - 1
+            slots += [[first_cls], tokens, [last_sep]]
         return self._states[np.concatenate(slots)]
 
     def fill(self, encoder: SplitEncoder, corpus: Items, text_encoder: TextEncoder) -> None:
+        """Runs the frozen part on every item."""
         specials = text_encoder.cls_id, text_encoder.sep_id
         shortest_first = np.argsort(self.lengths, kind="stable").tolist()
-        progress = Pass("The frozen layers read the text, once", len(self._states))
+        progress = ReadingProgress("The frozen layers read the text, once", len(self._states))
         for items in fill_rows(shortest_first, self.lengths, CALL_TOKENS):
             lengths, ids = self.lengths[items], corpus.end_to_end("ids", items)
             sequences = cut_windows(ids, lengths - SPECIAL_TOKENS, int(lengths.max()), *specials)

@@ -12,7 +12,10 @@ from bert_crf.core.tags import ANY_TAG
 
 @torch.no_grad()
 def start_from_frequencies(model: BertCrfModel, tags: Ints) -> None:
-    """Or else a BiLSTM, whose outputs start small, spends epochs on learning that O is common."""
+    """Sets the head's bias from how common each tag is in ``tags``, (tokens, chains).
+
+    Or else a BiLSTM, whose outputs start small, spends epochs on learning that O is common.
+    """
     for (crf, columns), own in zip(model.by_chain(), tags.T, strict=True):
         counts = np.bincount(own[own != ANY_TAG], minlength=crf.num_tags) + 1
         model.classifier.bias[columns] = torch.from_numpy(np.log(counts / counts.mean()))
@@ -20,15 +23,15 @@ def start_from_frequencies(model: BertCrfModel, tags: Ints) -> None:
 
 @torch.no_grad()
 def inherit_head(model: BertCrfModel, parent: BertCrfModel) -> None:
-    """Keep what the parent knows of the types that remain."""
+    """Copies the parent's BiLSTM, and its scores and transitions for the tags that both have."""
     if model.config.bilstm != parent.config.bilstm:
         raise UserError(f"model.bilstm must be {parent.config.bilstm}, as in model.encoder")
     if model.lstm and parent.lstm:
         model.lstm.load_state_dict(parent.lstm.state_dict())
-    sources = parent.by_chain()
+    parents_chains = parent.by_chain()
     for chain, (crf, columns) in enumerate(model.by_chain()):
         for index in _least_alike_first(model.chains.groups, parent.chains.groups, chain):
-            old_crf, old_columns = sources[index]
+            old_crf, old_columns = parents_chains[index]
             new, old = _shared_tags(crf, old_crf)
             for name in ("weight", "bias"):
                 old_scores = parent.classifier.get_parameter(name)[old_columns]

@@ -17,7 +17,7 @@ from bert_crf.core.packing import cut_windows, fill_rows
 from bert_crf.machine.processes import map_shared
 from bert_crf.training.data.cache import batched
 from bert_crf.training.data.items import Items
-from bert_crf.training.engine.progress import Pass
+from bert_crf.training.engine.progress import ReadingProgress
 
 CHUNK_TOKENS = 4096
 
@@ -63,26 +63,28 @@ class Lessons:
 
 
 def taught_by(decoder: Decoder, corpus: Items, window: int) -> Teach:
-    """Teaching through the path that tags users' text."""
+    """A ``Teach`` that runs the decoder's back end, as for users' text."""
     specials = decoder.text_encoder.cls_id, decoder.text_encoder.sep_id
 
     def teach(items: list[int]) -> Floats:
         ids = corpus.end_to_end("ids", items)
-        wait_for_emissions = decoder.emit(
-            cut_windows(ids, corpus.lengths[items], window, *specials)
-        )
+        windows = cut_windows(ids, corpus.lengths[items], window, *specials)
+        wait_for_emissions = decoder.emit(windows)
         return wait_for_emissions()
 
     return teach
 
 
 def _all_emissions(teach: Teach, lengths: Ints, scratch: Path) -> Floats:
-    """The processes take a chunk each in turn, and every one keeps all the results."""
+    """Every item's emissions, flat, in a memory-mapped file.
+
+    The processes take a chunk each in turn, and every one keeps all the results.
+    """
 
     def teach_chunks(chunks: Sequence[list[int]]) -> list[Floats]:
         return [teach(items).astype(np.float16) for items in chunks]
 
-    progress = Pass("The teacher reads the text, once", int(lengths.sum()))
+    progress = ReadingProgress("The teacher reads the text, once", int(lengths.sum()))
     all_chunks = fill_rows(range(len(lengths)), lengths, CHUNK_TOKENS)
     with TemporaryFile(dir=scratch) as file:  # the mapping keeps it until the run ends
         for chunks in batched(all_chunks, PartialState().num_processes):

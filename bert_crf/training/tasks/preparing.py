@@ -26,6 +26,8 @@ from bert_crf.training.tasks.start import encoder_digest, text_encoder_for
 
 @dataclass(frozen=True)
 class TaggingData:
+    """What every process needs of a tagger's data."""
+
     items_file: Path
     dev: list[Example]
     test: list[Example]
@@ -82,9 +84,11 @@ def encode(config: TrainConfig, splits: Splits, raw_texts: Iterable[str] = ()) -
     window = max_tokens(backbone_config(config.model))
 
     def items() -> Iterator[dict[str, Any]]:
-        for examples, is_raw in ((splits.train(), False), (map(without_labels, raw_texts), True)):
-            for item in encode_examples(examples, text_encoder, splits.chains, window):
-                yield item | {"is_raw": is_raw}
+        for item in encode_examples(splits.train(), text_encoder, splits.chains, window):
+            yield item | {"is_raw": False}
+        raw_examples = map(without_labels, raw_texts)
+        for item in encode_examples(raw_examples, text_encoder, splits.chains, window):
+            yield item | {"is_raw": True}
 
     key = (
         splits.digests,

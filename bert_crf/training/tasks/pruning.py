@@ -15,6 +15,7 @@ from bert_crf.core.model import BertCrfModel
 
 @torch.no_grad()
 def prune_feed_forward(model: BertCrfModel, units: int, batches: Sequence[Batch]) -> None:
+    """Narrows every block to ``units``, in place, by what its units give on the batches."""
     layers = model.encoder.encoder.layer
     for layer, activations in zip(layers, _activations(model, batches), strict=True):
         _narrow(layer.intermediate.dense, layer.output.dense, activations, units)

@@ -29,7 +29,10 @@ START_FILE = "start.safetensors"
 
 
 class SelfTraining(Tagging):
-    """Every stage trains this one model from the same start, so the weights can be averaged."""
+    """Trains the teachers and then the final model, as stages.
+
+    Every stage trains this one module from the same start, so the weights can be averaged.
+    """
 
     def __init__(self, config: TrainConfig, data: TaggingData) -> None:
         super().__init__(config, data)
@@ -104,7 +107,7 @@ class SelfTraining(Tagging):
 
     @torch.no_grad()
     def _teach_from_the_cache(self, items: list[int]) -> Floats:
-        """Saves running the frozen layers again."""
+        """The items' emissions, without running the frozen layers again."""
         self.eval()
         samples = each_alone(self.items, items)
         batch = self.collate(samples, samples, SingleRow(1, is_packed_on_cpu=True))

@@ -18,6 +18,7 @@ class Skipper:
         self.is_learnt = np.zeros(item_count, bool)
 
     def to_practise(self, items: list[int], rng: np.random.Generator) -> list[int]:
+        """The items that are not learnt, and a few that are; at least one."""
         is_reviewed = rng.random(len(items)) < REVIEW_CHANCE
         is_practised = ~self.is_learnt[items] | is_reviewed
         return np.array(items)[is_practised].tolist() or items[:1]

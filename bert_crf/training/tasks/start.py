@@ -3,10 +3,10 @@
 import hashlib
 from pathlib import Path
 
-from transformers import AutoModel
+from transformers import AutoModel, BertForPreTraining
 
 from bert_crf.core.arrays import Ints
-from bert_crf.core.attention import max_tokens
+from bert_crf.core.attention import max_tokens, use_packed_attention
 from bert_crf.core.chains import Chains
 from bert_crf.core.model import BertCrfConfig, BertCrfModel
 from bert_crf.core.tokens import TextEncoder
@@ -14,7 +14,7 @@ from bert_crf.core.versions import MODEL_TYPE
 from bert_crf.store.folders import model_folder, read_config
 from bert_crf.store.loading import load_model, load_weights
 from bert_crf.store.tokenizer import make_text_encoder
-from bert_crf.training.config.keys import Encoder, TaggerModel
+from bert_crf.training.config.keys import Encoder, PretrainModel, TaggerModel
 from bert_crf.training.data.digests import digest
 from bert_crf.training.tasks.backbone import backbone_config
 from bert_crf.training.tasks.heads import inherit_head, start_from_frequencies
@@ -29,7 +29,7 @@ def text_encoder_for(settings: Encoder, is_chinese: bool) -> TextEncoder:
 
 
 def encoder_digest(name: str) -> str:
-    """A folder's content, since it may be trained again or moved; a Hub model's id."""
+    """A Hub model's id, or a hash of a folder's weights, which may be trained again or moved."""
     if not Path(name).expanduser().is_dir():
         return name
     folder, parts = model_folder(name, ()), []
@@ -40,9 +40,13 @@ def encoder_digest(name: str) -> str:
 
 
 def starting_model(settings: TaggerModel, chains: Chains, tags: Ints | None = None) -> BertCrfModel:
-    """A new head starts from the frequencies of ``tags``, a sample of (tokens, chains)."""
+    """A tagger with the weights of ``settings.encoder``, and its head too if that is a tagger.
+
+    A new head starts from the frequencies of ``tags``, a sample of (tokens, chains).
+    """
     backbone = backbone_config(settings)
-    described = {k: v for k, v in backbone.to_diff_dict().items() if k != "_name_or_path"}
+    described = backbone.to_diff_dict()
+    described.pop("_name_or_path", None)
     window = min(max_tokens(backbone), PREDICTION_WINDOW)
     groups = chains.groups if chains.is_nested else None
     config = BertCrfConfig(
@@ -62,4 +66,23 @@ def starting_model(settings: TaggerModel, chains: Chains, tags: Ints | None = No
         start_from_frequencies(model, tags)
     if parent is not None:
         inherit_head(model, parent)
+    return model
+
+
+def starting_bert(settings: PretrainModel) -> BertForPreTraining:
+    """The encoder with BERT's two heads or, given ``hidden_size``, a new BERT of that size."""
+    size = settings.hidden_size
+    if size:
+        # A new model may have more layers than the encoder that lends it a config.
+        config = backbone_config(settings.model_copy(update={"layers": None}))
+        config.hidden_size, config.intermediate_size = size, 4 * size
+        config.num_attention_heads = size // 64
+        config.num_hidden_layers = settings.layers or config.num_hidden_layers
+        model = BertForPreTraining(config)
+    else:
+        config = backbone_config(settings)
+        model = load_weights(
+            BertForPreTraining, settings.encoder, ("cls.", "pooler"), config=config
+        )
+    use_packed_attention(model.bert)
     return model

@@ -10,6 +10,7 @@ from accelerate import PartialState
 from torch import Tensor
 
 from bert_crf.core import attention
+from bert_crf.core.arrays import Ints
 from bert_crf.core.attention import is_packed, max_tokens
 from bert_crf.core.batches import Batch
 from bert_crf.core.decoder import Decoder
@@ -37,6 +38,8 @@ EVALUATION_TOKENS = 8192  # at once; like a step, this is divided by train.accum
 
 
 class Tagging(Task[Paragraph]):
+    """Learns the CRFs' loss under the labels' mask, and a teacher's lessons if it has any."""
+
     metric = "f1"
     config: TrainConfig
 
@@ -46,10 +49,7 @@ class Tagging(Task[Paragraph]):
         self.items = Items(data.items_file)
         self.lengths = self.items.lengths + SPECIAL_TOKENS
         self.labelled_items = np.flatnonzero(~self.items.numbers("is_raw"))
-        tags = None
-        if config.model.bilstm:
-            some = self.labelled_items[:: 1 + len(self.labelled_items) // SAMPLE_ITEMS]
-            tags = self.items.end_to_end("tags", some).reshape(-1, len(data.chains.groups))
+        tags = self._some_tags() if config.model.bilstm else None
         self.model = starting_model(config.model, data.chains, tags)
         self.model.config.renamed = config.data.rename
         self.window = max_tokens(self.model.encoder.config)
@@ -58,6 +58,12 @@ class Tagging(Task[Paragraph]):
         self.cache: StateCache | None = None  # with frozen layers, in one CPU process
         self.skipper: Skipper | None = None  # likewise
         self.lessons: Lessons | None = None  # with a teacher
+
+    def _some_tags(self) -> Ints:
+        """(tokens, chains): the tags of an even sample of the labelled items."""
+        stride = 1 + len(self.labelled_items) // SAMPLE_ITEMS
+        tags = self.items.end_to_end("tags", self.labelled_items[::stride])
+        return tags.reshape(-1, len(self.data.chains.groups))
 
     def plan(self, processes: int) -> Recipe:
         config, lengths = self.config, self.lengths[self.labelled_items]
@@ -141,7 +147,8 @@ class Tagging(Task[Paragraph]):
             item_of_token = np.repeat(np.array(items, np.int64), self.items.lengths[items])
             arrays["items"] = np.append(item_of_token, NO_ITEM)[tokens]
         if self.lessons:
-            arrays["taught"] = np.pad(self.lessons.emissions(items), ((0, 1), (0, 0)))[tokens]
+            with_row_of_zeros = np.pad(self.lessons.emissions(items), ((0, 1), (0, 0)))
+            arrays["taught"] = with_row_of_zeros[tokens]
         return placement.batch(windows.ids, **arrays)
 
     def loss(self, batch: Batch) -> Tensor:
@@ -161,6 +168,7 @@ class Tagging(Task[Paragraph]):
         return self.split_encoder.upper(self.model.dropout(states), batch)
 
     def summed_loss(self, emissions: Tensor, batch: Batch) -> Tensor:
+        """The batch's loss, before it is divided by the step's tokens."""
         losses = []
         for crf, columns in self.model.by_chain():
             losses.append(crf.loss(emissions[..., columns], batch["allowed"][..., columns], batch))
@@ -196,7 +204,7 @@ class Tagging(Task[Paragraph]):
         return self.decoder_of(teacher)
 
     def decoder_of(self, model: BertCrfModel) -> Decoder:
-        """The very path that users run, within the run's precision and memory."""
+        """The decoder that users would get for ``model``, in the run's precision and memory."""
         schedule = self.config.train
         most_tokens = max(1, EVALUATION_TOKENS // schedule.accumulation_steps)
         text_encoder = self.data.text_encoder
