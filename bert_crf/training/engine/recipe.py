@@ -59,10 +59,15 @@ class Stage:
 
 
 def plan(
-    schedule: Schedule, lengths: Ints, seed: int, processes: int = 1, frozen_layers: int = 0
+    schedule: Schedule,
+    lengths: Ints,
+    seed: int,
+    processes: int = 1,
+    frozen_layers: int = 0,
+    usual: Defaults | None = None,
 ) -> Recipe:
     """The recipe for items of these ``lengths``. Whatever ``schedule`` gives is kept."""
-    usual = defaults_for(int(lengths.sum()))
+    usual = usual or defaults_for(int(lengths.sum()))
     batch_tokens = schedule.batch_tokens or usual.batch_tokens
     # The epochs are one process's, or a larger step would only make the run longer.
     epoch_steps = len(epoch_batches(lengths, batch_tokens, seed, 0))

@@ -19,7 +19,7 @@ from bert_crf.training.config.keys import DistillConfig, TaggerModel, TrainConfi
 from bert_crf.training.data.digests import digest
 from bert_crf.training.data.paragraphs import each_alone
 from bert_crf.training.data.unlabelled import read_unlabelled
-from bert_crf.training.engine.recipe import Recipe, plan
+from bert_crf.training.engine.recipe import Recipe, defaults_for, plan
 from bert_crf.training.tasks.lessons import Lessons, taught_by
 from bert_crf.training.tasks.preparing import TaggingData, encode, in_the_runs_edition, splits_for
 from bert_crf.training.tasks.pruning import prune_feed_forward
@@ -28,7 +28,7 @@ from bert_crf.training.tasks.tagging import Tagging
 logger = logging.getLogger(__name__)
 
 TEACHER_FILES = ("config.json", "model.safetensors")
-STUDENT_RATE = 2e-4  # few layers have far to go, and stay stable at it
+STUDENT_RATE = 2e-4
 # On text that it has learnt, the teacher's marginals say little more than the labels.
 EMISSION_WEIGHT = 0.3
 PRUNING_TOKENS, PRUNING_CALL_TOKENS = 8192, 1024
@@ -67,8 +67,11 @@ class Distilling(Tagging):
             self._prune(config.model.feed_forward)
 
     def plan(self, processes: int) -> Recipe:
-        recipe = plan(self.config.train, self.lengths, self.config.seed, processes)
-        return replace(recipe, learning_rate=self.config.train.learning_rate or STUDENT_RATE)
+        """A student has far to go, so it takes smaller steps at a higher rate than a tagger."""
+        schedule, taggers = self.config.train, defaults_for(int(self.lengths.sum()))
+        usual = replace(taggers, batch_tokens=taggers.batch_tokens // 2)
+        recipe = plan(schedule, self.lengths, self.config.seed, processes, usual=usual)
+        return replace(recipe, learning_rate=schedule.learning_rate or STUDENT_RATE)
 
     def set_up(self, recipe: Recipe, scratch: Path) -> None:
         teacher = load_model(self.teacher_folder).to(PartialState().device)
