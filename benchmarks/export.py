@@ -1,7 +1,7 @@
 """Exports beside PyTorch and OpenVINO, taking turns so that a busy moment falls on all alike.
 
     pip install --no-deps --target build/openvino openvino nncf
-    PYTHONPATH=build/openvino python -m benchmarks.export MODEL FILE [--student MODEL]
+    PYTHONPATH=build/openvino python -m benchmarks.export MODEL FILE [--student MODEL ...]
 
 FILE is labelled data. OpenVINO gets the same tokenizer and decoder as our own back ends.
 Each alternative is timed in the fastest of its settings.
@@ -122,7 +122,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", type=Path)
     parser.add_argument("file")
-    parser.add_argument("--student", type=Path, help="a distilled model, timed in int8")
+    parser.add_argument("--student", type=Path, nargs="+", default=[], help="timed in int8")
     parser.add_argument("--encoder", default="google-bert/bert-base-chinese", help="for Tuned")
     parser.add_argument("--characters", type=int, default=2400, help="in each turn")
     parser.add_argument("--rounds", type=int, default=3)
@@ -130,8 +130,8 @@ def main() -> None:
 
     texts = sample_texts(options.file, options.characters)
     exports = [("Export, float32", options.model, False), ("Export, int8", options.model, True)]
-    if options.student:
-        exports.append(("Student, int8", options.student, True))
+    for student in options.student:
+        exports.append((f"{student.name}, int8", student, True))
     with TemporaryDirectory() as scratch:
         contenders = [ours("PyTorch", options.model, texts)]
         for name, model, int8 in exports:

@@ -20,7 +20,7 @@ from benchmarks.examples import characters_in
 from benchmarks.race import run_command, seconds
 from bert_crf import Tagger
 
-SIZES = (1, 150, 1500)  # in lines
+SIZES = (1, 30, 300)  # in lines
 ONE_STEP = "train.max_steps=1 train.batch_tokens=256 output_dir=run overwrite=true"
 COMMANDS = {
     "predict": "predict --model model text.txt -o labelled.jsonl",

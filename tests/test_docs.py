@@ -83,11 +83,12 @@ def after_the_readme(tiny_encoder, tmp_path_factory):
         shutil.copytree(ROOT / name, folder / name)
     shutil.copytree(tiny_encoder, folder / "google-bert/bert-base-chinese")  # a folder wins
     with chdir(folder):
-        toy.save_corpus(Path("export.jsonl"), records := toy.sentences(40, seed=0))
+        toy.save_corpus(Path("export.jsonl"), toy.sentences(40, seed=0))
         for name in ("my", "train", "dev", "test"):
             run(f"bert-crf convert export.jsonl --to conll -o {name}.txt")
+        others = "\n\n".join(record["text"] for record in toy.sentences(40, seed=1))
         for name in ("text", "new", "raw", "my-text"):
-            Path(f"{name}.txt").write_text("\n\n".join(r["text"] for r in records), "utf-8")
+            Path(f"{name}.txt").write_text(others, "utf-8")
         save_workbook("products.xlsx", PRODUCTS)
         Path("names.tsv").write_text("杭州\tLOC\n", "utf-8")
         Path("patterns.tsv").write_text("[0-9.]+元\tPRICE\n", "utf-8")

@@ -54,9 +54,7 @@ def batch_of(student, items):
 
 
 def test_a_student_is_pulled_to_the_teachers_emissions(tiny_model, toy_corpus, tmp_path):
-    student = student_of(
-        tiny_model, toy_corpus, tmp_path, "model.feed_forward=64", "train.joined=0"
-    )
+    student = student_of(tiny_model, toy_corpus, tmp_path, "train.joined=0")
     batch = batch_of(student, [5, 0, 2])
     is_token = batch["is_token"]
     assert_close(batch["taught"][is_token], student.model(batch)[is_token], atol=0.01, rtol=0)
@@ -78,12 +76,23 @@ def test_the_teacher_reads_each_text_once(tiny_model, toy_corpus, output, monkey
     distill(config, "model.layers=1", "train.epochs=2")
     assert read == list(range(200))
     assert yaml.safe_load((output / "training.yaml").read_bytes())["train"]["learning_rate"] == 2e-4
-    backbone = json.loads((output / "config.json").read_bytes())["backbone"]
-    assert backbone["intermediate_size"] == backbone["hidden_size"]
+
+
+def test_a_pruned_student_learns_and_loads(tiny_model, toy_corpus, output):
+    data = {"train": toy_corpus / "train.jsonl", "dev": toy_corpus / "dev.jsonl"}
+    config = {"teacher": str(tiny_model), "output_dir": output, "data": data, "model.layers": 1}
+    with pytest.raises(UserError, match="feed_forward: the teacher has only 64"):
+        distill(config, "model.feed_forward=65")
+    assert distill(config, "model.feed_forward=16", "train.epochs=3")["dev"]["f1"] > 0.9
+    assert json.loads((output / "config.json").read_bytes())["backbone"]["intermediate_size"] == 16
+    assert [e.text for e in Tagger.from_pretrained(output).predict("小周在杭州")] == [
+        "小周",
+        "杭州",
+    ]
 
 
 def test_pruning_loses_nothing_of_units_that_never_vary(tiny_model, toy_corpus, tmp_path):
-    student = student_of(tiny_model, toy_corpus, tmp_path, "model.feed_forward=64")
+    student = student_of(tiny_model, toy_corpus, tmp_path)
     with torch.no_grad():
         for layer in student.model.encoder.encoder.layer:
             up = layer.intermediate.dense

@@ -56,7 +56,9 @@ def sample_unlabelled(config: LabelledData, splits: Splits) -> list[str]:
             characters -= len(dropped)
 
     if not chosen:
-        raise UserError("data.unlabelled has no text that is not already in train, dev or test")
+        raise UserError(
+            "data.unlabelled has no text that is not already in train, dev or test. Leave it out."
+        )
     how = "a sample of " if dropped_rank else ""
     logger.info(f"Raw text: {how}{len(chosen):,} texts, {characters:,} characters.")
     return [text for _, text in sorted(by_rank)]

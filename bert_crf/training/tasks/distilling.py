@@ -1,6 +1,5 @@
 """Training a smaller tagger to imitate a larger one."""
 
-import logging
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,7 +13,6 @@ from bert_crf.corpus.overlaps import Groups, Overlaps
 from bert_crf.machine.layouts import SingleRow
 from bert_crf.store.folders import model_folder, read_tagger_config
 from bert_crf.store.loading import load_model
-from bert_crf.training.config import editions
 from bert_crf.training.config.keys import DistillConfig, TaggerModel, TrainConfig
 from bert_crf.training.data.digests import digest
 from bert_crf.training.data.paragraphs import each_alone
@@ -24,8 +22,6 @@ from bert_crf.training.tasks.lessons import Lessons, taught_by
 from bert_crf.training.tasks.preparing import TaggingData, encode, in_the_runs_edition, splits_for
 from bert_crf.training.tasks.pruning import prune_feed_forward
 from bert_crf.training.tasks.tagging import Tagging
-
-logger = logging.getLogger(__name__)
 
 TEACHER_FILES = ("config.json", "model.safetensors")
 STUDENT_RATE = 2e-4
@@ -63,7 +59,7 @@ class Distilling(Tagging):
         super().__init__(_as_tagging(config), data)
         self.config = config
         self.teacher_folder = _teacher_folder(config)
-        if editions.edition_of(data.digests) != editions.FIRST:
+        if config.model.feed_forward:
             self._prune(config.model.feed_forward)
 
     def plan(self, processes: int) -> Recipe:
@@ -80,15 +76,13 @@ class Distilling(Tagging):
             teacher, teach, self.items.lengths, scratch, emission_weight=EMISSION_WEIGHT
         )
 
-    def _prune(self, units: int | None) -> None:
+    def _prune(self, units: int) -> None:
         """Narrows the feed-forward blocks to ``units``, judged on some random items."""
-        if not self.is_packed:
-            logger.info("This kind of encoder keeps its feed-forward blocks whole.")
-            return
         encoder = self.model.encoder.config
-        units = units or encoder.hidden_size
-        if units >= encoder.intermediate_size:
-            return
+        if not self.is_packed:
+            raise UserError(f"model.feed_forward: a {encoder.model_type} encoder cannot be pruned")
+        if units > encoder.intermediate_size:
+            raise UserError(f"model.feed_forward: the teacher has only {encoder.intermediate_size}")
         shuffled = np.random.default_rng(self.config.seed).permutation(len(self.lengths))
         some_items = next(fill_rows(shuffled.tolist(), self.lengths, PRUNING_TOKENS))
         layout = SingleRow(1, is_packed_on_cpu=True)
