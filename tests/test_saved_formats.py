@@ -19,7 +19,7 @@ from tests import toy
 RELEASED = Path(__file__).parent / "released"
 
 
-@pytest.fixture(params=["c917fa3", "b7c21f4"])
+@pytest.fixture(params=sorted(path.parent.name for path in RELEASED.glob("*/expected.json")))
 def expected(request, tmp_path, monkeypatch):
     """What one release recorded, with a copy of its files as the working folder."""
     monkeypatch.chdir(shutil.copytree(RELEASED, tmp_path / "released") / request.param)
@@ -34,8 +34,10 @@ def test_a_model_finds_what_it_found(expected, name, tolerance):
         assert [e.score for e in entities] == pytest.approx([r[3] for r in recorded], abs=tolerance)
 
 
-@pytest.mark.parametrize("command", ["train", "distill"])
+@pytest.mark.parametrize("command", ["train", "raw-text", "distill"])
 def test_a_stopped_run_goes_on_from_its_step(expected, command, monkeypatch):
+    if command not in expected["commands"]:
+        pytest.skip("that release had no such run")
     real, numbers = Stepper.step, []
     monkeypatch.setattr(Stepper, "step", lambda s, n, items: numbers.append(n) or real(s, n, items))
     app([*expected["commands"][command], f"output_dir=stopped-{command}"], standalone_mode=False)

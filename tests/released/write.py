@@ -1,7 +1,8 @@
 """Has a release write the fixtures that later code must open. Run it once for each release:
 
-git archive COMMIT --prefix=/tmp/release/ | tar -xP
-PYTHONPATH=/tmp/release python -P tests/released/write.py tests/released/COMMIT
+PYTHONPATH=. python tests/released/write.py tests/released/VERSION
+
+The checkout must be the release's own, with nothing changed.
 """
 
 import json
@@ -14,15 +15,18 @@ from pathlib import Path
 
 from bert_crf import Tagger
 from bert_crf.cli.app import app
+from bert_crf.training.engine.stepper import Stepper
 
 TEXTS = ["小周在杭州", "今天陈大文去北京大学，看见IBM", "很好" * 50 + "去上海"]
 COMMON = ["data.train=../corpus.jsonl", "model.dropout=0", "train.precision=float32"]
 RATES = ["train.learning_rate=1e-2", "train.head_learning_rate=1e-2"]
+RAW_TEXT = ["data.unlabelled=../raw.txt", "model.frozen_layers=1", "train.epochs=6"]
 COMMANDS = {
     "train": ["train", *COMMON, *RATES, "model.encoder=../encoder"],
+    "raw-text": ["train", *COMMON, *RATES, "model.encoder=../encoder", *RAW_TEXT],
     "distill": ["distill", *COMMON, *RATES, "teacher=./model", "model.layers=1", "train.epochs=2"],
 }
-STOPPED_AT = {"train": 60, "distill": 5}
+STOPPED_AT = {"train": 60, "raw-text": 5, "distill": 5}  # steps, in the last stage
 
 
 def run(*words):
@@ -31,12 +35,10 @@ def run(*words):
 
 
 def stop_at(step, *words):
-    from bert_crf.training.stepper import Stepper
-
     real = Stepper.step
 
     def stopping(self, number, items):
-        if number == step - 1:
+        if number == step - 1 and "teacher" not in self.stage.name:
             signal.raise_signal(signal.SIGTERM)
         return real(self, number, items)
 
