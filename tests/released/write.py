@@ -20,7 +20,7 @@ from bert_crf.training.engine.stepper import Stepper
 TEXTS = ["小周在杭州", "今天陈大文去北京大学，看见IBM", "很好" * 50 + "去上海"]
 COMMON = ["data.train=../corpus.jsonl", "model.dropout=0", "train.precision=float32"]
 RATES = ["train.learning_rate=1e-2", "train.head_learning_rate=1e-2"]
-RAW_TEXT = ["data.unlabelled=../raw.txt", "model.frozen_layers=1", "train.epochs=6"]
+RAW_TEXT = ["data.unlabelled=../raw.txt", "train.epochs=8"]
 COMMANDS = {
     "train": ["train", *COMMON, *RATES, "model.encoder=../encoder"],
     "raw-text": ["train", *COMMON, *RATES, "model.encoder=../encoder", *RAW_TEXT],
