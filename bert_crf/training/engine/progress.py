@@ -9,12 +9,11 @@ from typing import Self
 import rich.progress
 from rich.console import Console
 
+from bert_crf.progress import LOG_SECONDS
 from bert_crf.training.engine.checkpoint import Position
 from bert_crf.training.engine.recipe import Stage
 
 logger = logging.getLogger(__name__)
-
-LOG_SECONDS = 15
 
 
 class Progress:
