@@ -62,6 +62,7 @@ def open_decoder(origin: Origin) -> Decoder:
 def _torch_decoder(folder: Path, device: str | None, precision: Precision) -> Decoder:
     from bert_crf.machine.hardware import best_device
     from bert_crf.machine.inference import make_decoder
+    from bert_crf.machine.kernels import prepack_short_calls
     from bert_crf.store.loading import load_model
 
     if _device_type(device) not in ("cpu", best_device().type):
@@ -70,6 +71,7 @@ def _torch_decoder(folder: Path, device: str | None, precision: Precision) -> De
     with torch_threads(cores):
         model = load_model(folder).to(device or best_device())
         decoder = make_decoder(model, TextEncoder.load(folder), precision)
+        prepack_short_calls(model.encoder)
     within_cores = torch_threads(cores)  # as a decorator, it applies anew to each call
 
     def emit_within_cores(windows: Windows) -> Callable[[], Floats]:

@@ -1,7 +1,7 @@
 """Faster kernels for tagging on a CPU, and the attention kernels that suit a GPU."""
 
 from contextlib import AbstractContextManager
-from functools import cache
+from functools import cache, cached_property
 
 import torch
 from torch import Tensor, nn
@@ -9,6 +9,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers.activations import GELUActivation
 
 USUAL_TOKENS = 2048  # oneDNN lays a weight out for calls of about this size
+SHORT_CALL_TOKENS = 128  # in float32, a longer call is as fast or faster without prepacking
 
 
 def attention_for_any_shape() -> AbstractContextManager[None]:
@@ -36,6 +37,20 @@ def prepack(encoder: nn.Module, dtype: torch.dtype) -> None:
             parent.intermediate_act_fn = nn.Identity()
         else:
             encoder.set_submodule(name, _PrepackedLinear(module, "none"))
+
+
+def prepack_short_calls(encoder: nn.Module) -> None:
+    """Lets the float32 linear layers on a CPU use prepacked weights for a sentence or two.
+
+    MKL lays each weight out anew at every call, which is a third of a short call's time.
+    """
+    if not torch.backends.mkl.is_available() or not _can_prepack(torch.float32):
+        return
+    for name, module in list(encoder.named_modules()):
+        if type(module) is not nn.Linear:
+            continue
+        if module.weight.is_cpu and module.weight.dtype == torch.float32:
+            encoder.set_submodule(name, _PrepackedWhenShort(module))
 
 
 @cache
@@ -66,3 +81,21 @@ class _PrepackedLinear(nn.Module):
         return torch.ops.mkldnn._linear_pointwise(
             states, self.packed, self.bias, self.activation, [], "none"
         )
+
+
+class _PrepackedWhenShort(nn.Module):
+    """A linear layer that makes a prepacked copy of itself at its first short call."""
+
+    def __init__(self, linear: nn.Linear) -> None:
+        super().__init__()
+        self.weight, self.bias = linear.weight, linear.bias
+
+    @cached_property
+    def prepacked(self) -> _PrepackedLinear:
+        return _PrepackedLinear(self, "none")
+
+    def forward(self, states: Tensor) -> Tensor:
+        tokens = states.shape[:-1].numel()
+        if tokens <= SHORT_CALL_TOKENS:
+            return self.prepacked(states)
+        return nn.functional.linear(states, self.weight, self.bias)

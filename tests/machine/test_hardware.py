@@ -59,3 +59,26 @@ def test_prepacked_layers_compute_the_same():
     kernels.prepack(layers, torch.float32)
     assert type(layers[0]) is not torch.nn.Linear
     torch.testing.assert_close(layers(states), expected)
+
+
+@pytest.mark.skipif(not torch.backends.mkl.is_available(), reason="needs MKL")
+@pytest.mark.parametrize("bias", [True, False])
+@torch.no_grad()
+def test_only_a_short_call_makes_a_prepacked_copy_and_both_compute_the_same(bias):
+    torch.manual_seed(0)
+    linear = torch.nn.Linear(16, 8, bias=bias)
+    layers = torch.nn.Sequential(linear)
+    kernels.prepack_short_calls(layers)
+    long = torch.randn(2, kernels.SHORT_CALL_TOKENS, 16)
+    short = long[:, ::2]
+
+    torch.testing.assert_close(layers(long), linear(long))
+    assert "prepacked" not in vars(layers[0])
+    torch.testing.assert_close(layers(short), linear(short))
+    assert "prepacked" in vars(layers[0])
+
+
+def test_short_calls_in_half_precision_keep_their_layers():
+    layers = torch.nn.Sequential(torch.nn.Linear(4, 4, dtype=torch.float16))
+    kernels.prepack_short_calls(layers)
+    assert type(layers[0]) is torch.nn.Linear

@@ -54,8 +54,10 @@ class Lessons:
     def summed_loss(self, student: BertCrfModel, emissions: Tensor, batch: Batch) -> Tensor:
         """How far the student is from the teacher's distribution over paths, and its emissions."""
         taught = batch["taught"]  # (rows, width, tags)
-        gaps = (emissions - taught).square().mean(dim=2)
-        loss = self._emission_weight * (gaps * batch["is_token"]).sum()
+        loss = emissions.new_zeros(())
+        if self._emission_weight:
+            gaps = (emissions - taught).square().mean(dim=2)
+            loss = self._emission_weight * (gaps * batch["is_token"]).sum()
         for (crf, columns), teachers_crf in zip(student.by_chain(), self._crfs, strict=True):
             counts = teachers_crf.expected_counts(taught[..., columns], batch, self._temperature)
             loss = loss + crf.cross_entropy(emissions[..., columns], counts, batch)
