@@ -17,6 +17,7 @@ from bert_crf.training.engine.stepper import Stepper
 from tests import toy
 
 RELEASED = Path(__file__).parent / "released"
+UNBROKEN_WEIGHTS = {"train": "model/model.safetensors", "frozen": "frozen.safetensors"}
 
 
 @pytest.fixture(params=sorted(path.parent.name for path in RELEASED.glob("*/expected.json")))
@@ -34,7 +35,7 @@ def test_a_model_finds_what_it_found(expected, name, tolerance):
         assert [e.score for e in entities] == pytest.approx([r[3] for r in recorded], abs=tolerance)
 
 
-@pytest.mark.parametrize("command", ["train", "raw-text", "distill"])
+@pytest.mark.parametrize("command", ["train", "raw-text", "frozen", "distill"])
 def test_a_stopped_run_goes_on_from_its_step(expected, command, monkeypatch):
     if command not in expected["commands"]:
         pytest.skip("that release had no such run")
@@ -43,9 +44,10 @@ def test_a_stopped_run_goes_on_from_its_step(expected, command, monkeypatch):
     app([*expected["commands"][command], f"output_dir=stopped-{command}"], standalone_mode=False)
     assert numbers[0] == expected["stopped_at"][command]
     resumed = Path(f"stopped-{command}")
-    assert json.loads((resumed / "metrics.json").read_bytes())["dev"]["f1"] > 0.9
-    if command == "train":  # it ends where the release's own unbroken run ended
-        weights = [load_file(folder / "model.safetensors") for folder in (resumed, Path("model"))]
+    if command != "frozen":  # the encoder has one layer, so there only the head learns
+        assert json.loads((resumed / "metrics.json").read_bytes())["dev"]["f1"] > 0.9
+    if command in UNBROKEN_WEIGHTS:  # it ends where the release's own unbroken run ended
+        weights = [load_file(resumed / "model.safetensors"), load_file(UNBROKEN_WEIGHTS[command])]
         for own in weights:  # attention ignores this bias, so its gradient is only rounding
             del own["encoder.encoder.layer.0.attention.self.key.bias"]
         torch.testing.assert_close(*weights, atol=1e-3, rtol=0)

@@ -24,9 +24,10 @@ RAW_TEXT = ["data.unlabelled=../raw.txt", "train.epochs=8"]
 COMMANDS = {
     "train": ["train", *COMMON, *RATES, "model.encoder=../encoder"],
     "raw-text": ["train", *COMMON, *RATES, "model.encoder=../encoder", *RAW_TEXT],
+    "frozen": ["train", *COMMON, *RATES, "model.encoder=../encoder", "model.frozen_layers=1"],
     "distill": ["distill", *COMMON, *RATES, "teacher=./model", "model.layers=1", "train.epochs=2"],
 }
-STOPPED_AT = {"train": 60, "raw-text": 5, "distill": 5}  # steps, in the last stage
+STOPPED_AT = {"train": 60, "raw-text": 5, "frozen": 60, "distill": 5}  # steps, in the last stage
 
 
 def run(*words):
@@ -51,6 +52,9 @@ def main(folder):
     folder.mkdir()
     os.chdir(folder)
     run(*COMMANDS["train"], "output_dir=model")
+    run(*COMMANDS["frozen"], "output_dir=frozen")
+    shutil.move("frozen/model.safetensors", "frozen.safetensors")
+    shutil.rmtree("frozen")
     run("export", "--model", "./model", "--int8", "--output", "export")
     for name, step in STOPPED_AT.items():
         stop_at(step, *COMMANDS[name], f"output_dir=stopped-{name}")
