@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 READY := .venv/ready
 
@@ -28,7 +28,7 @@ label-studio: $(READY)
 	BERT_CRF_LABEL_STUDIO=$(CURDIR)/.venv/label-studio/bin/label-studio \
 		$(BIN)/pytest tests/server/label_studio/test_real_server.py
 
-$(READY): pyproject.toml requirements.txt
+$(READY): pyproject.toml requirements.txt .python-version
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet -r requirements.txt -e ".[dev]"
 	touch $@

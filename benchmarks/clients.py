@@ -8,13 +8,11 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection
-from typing import Any, TypeVar
+from typing import Any
 
 import psutil
 
 from bert_crf.server.guard import KEY_VARIABLE
-
-T = TypeVar("T")
 
 CLIENTS = 32
 JSON = {"Content-Type": "application/json"}
@@ -58,7 +56,7 @@ def tag(client: HTTPConnection, text: str) -> dict[str, Any]:
     return json.loads(answer)
 
 
-def from_clients(
+def from_clients[T](
     address: str, send: Callable[[HTTPConnection, T], object], requests: Sequence[T], count: int
 ) -> list[object]:
     """What ``send`` returns for each request, in no order, from ``count`` clients at once.

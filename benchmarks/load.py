@@ -23,7 +23,7 @@ class BadRequest(NamedTuple):
 
 
 BAD_REQUESTS = [
-    BadRequest(400, b"[" * 50_000),
+    BadRequest(400, b"[" * MAX_BODY_BYTES),
     BadRequest(400, b'{"text": "\xff"}'),
     BadRequest(403, b'{"text": ""}', JSON | {"Host": "rebound.invalid"}),
     BadRequest(413, b" " * (MAX_BODY_BYTES + 1)),

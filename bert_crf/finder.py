@@ -8,7 +8,7 @@ import logging
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Self, TypeVar
+from typing import Self
 
 from bert_crf.core.decoder import CHUNK_CHARACTERS, Decoder
 from bert_crf.core.errors import UserError
@@ -18,7 +18,6 @@ from bert_crf.rules.ruling import Rules
 
 logger = logging.getLogger(__name__)
 
-T = TypeVar("T")
 
 NO_MODEL = "This tagger has no model. Open one with Tagger.from_pretrained."
 
@@ -66,7 +65,7 @@ class Finder:
         else:
             check_text_length(characters)
 
-    def chunks(self, texts: Iterable[T], text_of: Callable[[T], str]) -> Iterator[list[T]]:
+    def chunks[T](self, texts: Iterable[T], text_of: Callable[[T], str]) -> Iterator[list[T]]:
         """Groups texts into chunks of the size that suits the model and its device."""
         full_size = self.decoder.chunk_characters if self.decoder else CHUNK_CHARACTERS
         chunk, size = [], 0
@@ -79,7 +78,7 @@ class Finder:
         if chunk:
             yield chunk
 
-    def predict_chunks(
+    def predict_chunks[T](
         self, chunks: Iterable[list[T]], text_of: Callable[[T], str], min_score: float | None = None
     ) -> Iterator[tuple[list[T], list[list[Entity]]]]:
         """Gives each chunk with its texts' entities. It reads a chunk ahead, to keep a GPU busy."""

@@ -40,7 +40,9 @@ class Origin:
     def of(cls, folder: Path, device: str | None, precision: Precision) -> "Origin":
         """The origin of the model that is in ``folder`` now."""
         files = [folder / name for name in STAMPED_FILES]
-        return cls(folder.absolute(), stamp_of(*files), device, precision)
+        # A path pickles the pieces that it was joined from, and equal origins must pickle alike.
+        in_one_piece = Path(str(folder.absolute()))
+        return cls(in_one_piece, stamp_of(*files), device, precision)
 
 
 def open_decoder(origin: Origin) -> Decoder:

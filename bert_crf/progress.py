@@ -6,9 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import NamedTuple, TypeVar
-
-T = TypeVar("T")
+from typing import NamedTuple
 
 QUIET_SECONDS = 3.0  # shorter work shows nothing
 LOG_SECONDS = 15.0
@@ -21,7 +19,7 @@ class _Moment(NamedTuple):
     share: float  # of the work that is done
 
 
-def with_progress(
+def with_progress[T](
     chunks: Iterable[list[T]], share_done: Callable[[int, T], float | None]
 ) -> Iterator[list[T]]:
     """Passes the chunks on, and shows progress. Each counts as done when the next is asked for.
@@ -45,7 +43,7 @@ def with_progress(
                 show(f"{count:,} texts done{_time_left(first, now)}")
 
 
-def with_progress_to(total: int, chunks: Iterable[list[T]]) -> Iterator[list[T]]:
+def with_progress_to[T](total: int, chunks: Iterable[list[T]]) -> Iterator[list[T]]:
     """``with_progress`` for chunks that hold ``total`` texts in all."""
     return with_progress(chunks, lambda count, _: count / total)
 

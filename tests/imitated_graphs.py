@@ -19,7 +19,7 @@ READS = (torch.ops.aten._local_scalar_dense, torch.ops.aten.nonzero, torch.ops.a
 class Graph(TorchDispatchMode):
     replays = 0
 
-    def __init__(self):
+    def __init__(self, **_):
         super().__init__()
         self.operations = []
 

@@ -21,7 +21,7 @@ PAGES = [path.relative_to(ROOT) for path in [*ROOT.glob("README*.md"), *ROOT.glo
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 # Set-up, timings, and what needs other machines or addresses. The ONNX client has its own test.
 NOT_RUN = re.compile(
-    r"^(make|pip|python3|export|srun|modelscope) |benchmarks|jq |--multi_gpu|--host|sys\.argv"
+    r"^(make|pip|python3\S*|export|srun|modelscope) |benchmarks|jq |--multi_gpu|--host|sys\.argv"
     r"|^(py |Set-|\.venv)"
 )
 SPELLINGS = {

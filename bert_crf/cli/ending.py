@@ -1,7 +1,6 @@
 """How the program ends: with a short message on failure, and without a slow or risky teardown."""
 
 import atexit
-import gc
 import os
 import re
 import sys
@@ -32,33 +31,41 @@ def errors_as_messages() -> Iterator[None]:
 
 @contextmanager
 def ending_the_process() -> Iterator[None]:
-    """Sets the last step of the process that runs this block.
+    """Makes the process that runs this block end after its exit handlers, with no teardown.
 
-    Exit handlers run in reverse order, so those that libraries add inside the block come first.
+    With PyTorch loaded, the interpreter's teardown takes most of a second. In it, a process
+    group's native threads sometimes abort, and Triton prints a list of objects that it still has.
     """
-    if "RANK" in os.environ:
-        atexit.register(_end_launched_process)
-    else:
-        atexit.register(gc.freeze)  # or leaving would take a last scan of every imported object
+    status = 0
+
+    def end() -> None:
+        # After a failure, leaving NCCL would wait for the others, who wait for us.
+        if status == 0 and "RANK" in os.environ:
+            _leave_the_group()
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(status)
+
+    atexit.register(end)  # those that libraries add inside the block run before it
     try:
         yield
-    except BaseException as ending:
-        is_success = isinstance(ending, SystemExit) and ending.code in (0, None)
-        if not is_success:
-            # The status must stay, and leaving NCCL would wait for the others, who wait for us.
-            atexit.unregister(_end_launched_process)
+    except SystemExit as ending:
+        status = _status_of(ending)
+        raise
+    except BaseException:
+        atexit.unregister(end)  # its traceback holds files that only a teardown closes
         raise
 
 
-def _end_launched_process() -> None:
-    """Leaves the process group, and exits with status 0 before the interpreter's teardown.
+def _status_of(ending: SystemExit) -> int:
+    """The exit status that Python gives: a number as it is, and 1 for a message."""
+    if ending.code is None:
+        return 0
+    return ending.code if isinstance(ending.code, int) else 1
 
-    A group's native threads can outlive it, and would sometimes abort that teardown.
-    """
+
+def _leave_the_group() -> None:
     if "bert_crf.machine.processes" in sys.modules:  # or there is no group, and maybe no PyTorch
         from bert_crf.machine.processes import leave_processes
 
         leave_processes()
-    sys.stdout.flush()
-    sys.stderr.flush()
-    os._exit(0)

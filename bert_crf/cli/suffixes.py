@@ -2,13 +2,10 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeVar
 
 from bert_crf.core.errors import UserError
 from bert_crf.corpus import ReadOptions
 from bert_crf.corpus.texts import FORMAT_OF_SUFFIX
-
-F = TypeVar("F", bound=str)
 
 FORMATS = {
     ".jsonl": "jsonl",
@@ -24,7 +21,7 @@ FORMATS = {
 UNWRITTEN = (".xls", ".xlsm", ".ods", ".parquet", ".xml", ".pdf", ".gz", ".zip")
 
 
-def format_named_by(output: Path | None, offered: Sequence[F]) -> F:
+def format_named_by[F: str](output: Path | None, offered: Sequence[F]) -> F:
     """The ``offered`` format that the output's suffix names. Another format's suffix is refused.
 
     No output, or a name that says nothing, such as out.txt, gets the first.

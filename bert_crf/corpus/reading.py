@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from bert_crf.core.errors import Option, UserError
 from bert_crf.core.spans import Example, Span
@@ -31,7 +31,7 @@ from bert_crf.corpus.record import Record
 if TYPE_CHECKING:
     from datasets import Dataset
 
-    Labelled: TypeAlias = str | os.PathLike[str] | Dataset | Records | Iterable[Mapping[str, Any]]
+    type Labelled = str | os.PathLike[str] | Dataset | Records | Iterable[Mapping[str, Any]]
 
 # Every format has one reader, of one of two kinds. These know where its labels are:
 EXAMPLE_READERS: dict[Format, Callable[[InputFile], Iterator[Example]]] = {

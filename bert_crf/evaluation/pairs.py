@@ -3,11 +3,9 @@
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from bert_crf.core.spans import UNKNOWN, Entity, Example, Span
-
-S = TypeVar("S", bound=Span)
 
 
 class Pair(NamedTuple):
@@ -46,7 +44,7 @@ def gold_entities(example: Example) -> set[Span]:
     return {bare(span) for span in example.spans if span.label != UNKNOWN}
 
 
-def judged(example: Example, predicted: Sequence[S]) -> list[S]:
+def judged[S: Span](example: Example, predicted: Sequence[S]) -> list[S]:
     """The predictions, less those about which partial labels say nothing."""
     overlaps_unknown = overlap_test(span for span in example.spans if span.label == UNKNOWN)
     right_spans = gold_entities(example)

@@ -1,7 +1,9 @@
 """Precision, recall and F1: by seqeval where it can score the spans, and by counting elsewhere."""
 
+import warnings
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from bert_crf.core.spans import Span, without_overlaps
@@ -63,12 +65,11 @@ def seqeval_rates(pairs: Sequence[Pair], types: Sequence[str]) -> list[Rates]:
         gold_tags.append(_tags(pair.gold, stretch_at, codes))
         predicted_tags.append(_tags(pair.predicted, stretch_at, codes))
 
-    *micro, _ = precision_recall_fscore_support(
-        gold_tags, predicted_tags, average="micro", scheme=IOB2, zero_division=0
-    )
-    precisions, recalls, f1s, _ = precision_recall_fscore_support(
-        gold_tags, predicted_tags, average=None, scheme=IOB2, zero_division=0
-    )
+    measure = partial(precision_recall_fscore_support, scheme=IOB2, zero_division=0)
+    # NumPy 2.6 warns of how seqeval appends its counts, which are right either way.
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        *micro, _ = measure(gold_tags, predicted_tags, average="micro")
+        precisions, recalls, f1s, _ = measure(gold_tags, predicted_tags, average=None)
     rates = []
     for precision, recall, f1 in [micro, *zip(precisions, recalls, f1s, strict=True)]:
         rates.append(Rates(float(precision), float(recall), float(f1)))

@@ -6,17 +6,12 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from datetime import timedelta
-from typing import TypeVar
 
 import torch
 from accelerate import PartialState
 from accelerate.utils import gather_object, parse_flag_from_env
 
 from bert_crf.machine.hardware import best_device, fit_threads_to_cores
-
-T = TypeVar("T")
-R = TypeVar("R")
-
 
 # The others wait while the main process downloads, encodes or listens for input, and NCCL would
 # give up after ten minutes. A process that dies is noticed by the launcher, not by this.
@@ -45,7 +40,7 @@ def leave_processes() -> None:
         torch.distributed.destroy_process_group()
 
 
-def on_main(compute: Callable[[], T]) -> T:
+def on_main[T](compute: Callable[[], T]) -> T:
     """Computes in the main process alone, and returns the result in every process."""
     results: list[T] = []  # stays empty if compute raises, which tells the others
     if PartialState().is_main_process:
@@ -60,7 +55,7 @@ def on_main(compute: Callable[[], T]) -> T:
     return results[0]
 
 
-def map_shared(function: Callable[[Sequence[T]], Sequence[R]], items: Sequence[T]) -> list[R]:
+def map_shared[T, R](function: Callable[[Sequence[T]], Sequence[R]], items: Sequence[T]) -> list[R]:
     """Each item's result, in order and in every process, with each computed exactly once."""
     state = PartialState()
     # The items are dealt out in turn, like cards, and the results are collected in the same way.

@@ -57,8 +57,8 @@ def _zero_point(sample: Floats) -> np.uint8:
     """The byte that stands for zero. It is low after GELU, which gives little below zero."""
     lowest, highest = sample.min(axis=1), sample.max(axis=1)
     share_below_zero = np.median(-lowest / (highest - lowest + TINY))
-    steps_below_zero = np.rint(HIGHEST_STATE * share_below_zero)
-    return np.uint8(steps_below_zero.clip(FEWEST_STEPS, HIGHEST_STATE - FEWEST_STEPS))
+    steps_below_zero = int(np.rint(HIGHEST_STATE * share_below_zero))
+    return np.uint8(min(max(steps_below_zero, FEWEST_STEPS), HIGHEST_STATE - FEWEST_STEPS))
 
 
 def _round_states(

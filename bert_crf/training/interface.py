@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from bert_crf.corpus.formats.in_memory import is_dataset, is_pandas
 from bert_crf.hub.pushing import check_access, push
@@ -18,8 +18,6 @@ from bert_crf.training.tasks.self_training import SelfTraining
 from bert_crf.training.tasks.tagging import Tagging
 
 logger = logging.getLogger(__name__)
-
-C = TypeVar("C", bound=TrainConfig)
 
 
 def train(config: Any = None, *overrides: str, output_dir: str | Path | None = None) -> Metrics:
@@ -54,7 +52,7 @@ def pretrain(config: ConfigLike = None, *overrides: str) -> Metrics:
     return run(settings, preparing_passages.prepare, pretraining.Pretraining)
 
 
-def _run_and_push(
+def _run_and_push[C: TrainConfig](
     config: C, prepare: Callable[[C], TaggingData], build: Callable[[C, TaggingData], Tagging]
 ) -> Metrics:
     """A run, then an upload if ``hub.repo_id`` asks for one. A finished run is pushed too."""

@@ -31,12 +31,12 @@ app.main()
     ("ending", "status", "steps"),
     [
         ("sys.exit(0)", 0, "tracker left"),
-        ("sys.exit(130)", 130, "tracker teardown"),
-        ("raise OSError('full')", 1, "tracker teardown"),
+        ("sys.exit(130)", 130, "tracker"),
+        ("raise OSError('full')", 1, "tracker"),
         ("raise KeyError", 1, "tracker teardown"),
     ],
 )
-def test_only_success_leaves_the_group_and_skips_teardown(ending, status, steps):
+def test_only_success_leaves_the_group_and_only_a_crash_is_torn_down(ending, status, steps):
     words = [sys.executable, "-c", LAUNCHED, ending]
     done = subprocess.run(words, capture_output=True, text=True, env=os.environ | {"RANK": "0"})
     assert (done.returncode, done.stdout.strip()) == (status, steps)

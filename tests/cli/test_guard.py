@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import datasets
@@ -154,6 +155,7 @@ def test_no_memory_and_ctrl_c_give_no_traceback(monkeypatch, error, status):
 
     monkeypatch.setattr(command_line, "app", fail)
     monkeypatch.setattr(command_line, "show_logs", lambda: None)
+    monkeypatch.setattr(command_line, "ending_the_process", nullcontext)  # it would end pytest's
     with pytest.raises(SystemExit, match=status):
         command_line.main()
 

@@ -27,6 +27,7 @@ def test_span_counts_equal_seqeval_on_flat_data(random_spans):
     np.testing.assert_allclose(counted_rates(pairs, names), seqeval_rates(pairs, names))
 
 
+@pytest.mark.filterwarnings("ignore::FutureWarning:seqeval")
 def test_scores_equal_seqeval_on_a_tag_per_character(random_spans):
     gold, predicted = flat_corpus(random_spans, "AB")
     tag_set = TagSet("AB")

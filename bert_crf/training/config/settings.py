@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from copy import copy
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import yaml
 from pydantic import ValidationError
@@ -12,11 +12,12 @@ from bert_crf.core.errors import UserError
 from bert_crf.training.config.keys import RunConfig
 from bert_crf.training.config.mistakes import explain, suggest_key
 
-C = TypeVar("C", bound=RunConfig)
 ConfigLike = RunConfig | Mapping[str, Any] | str | Path | None
 
 
-def load_config(schema: type[C], given: ConfigLike, overrides: Sequence[str] = ()) -> C:
+def load_config[C: RunConfig](
+    schema: type[C], given: ConfigLike, overrides: Sequence[str] = ()
+) -> C:
     """The checked config, from a file or a mapping and then the ``key=value`` words."""
     if isinstance(given, RunConfig):
         given = given.model_dump(exclude_unset=True)

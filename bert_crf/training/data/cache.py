@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
 from pathlib import Path
-from typing import TypeVar
 
 import datasets
 import pyarrow as pa
@@ -14,8 +13,6 @@ from filelock import FileLock
 from bert_crf.core.errors import UserError
 from bert_crf.store.writing import replacing
 from bert_crf.training.data.digests import digest
-
-T = TypeVar("T")
 
 ITEMS_AT_ONCE = 1000
 PACKAGE = Path(__file__).parents[2]
@@ -57,7 +54,7 @@ def _file_digest(path: Path) -> bytes:
         return hashlib.file_digest(file, "sha256").hexdigest().encode()
 
 
-def batched(values: Iterable[T], size: int = ITEMS_AT_ONCE) -> Iterator[list[T]]:
+def batched[T](values: Iterable[T], size: int = ITEMS_AT_ONCE) -> Iterator[list[T]]:
     """Lists of ``size`` values, and a shorter last one."""
     remaining = iter(values)
     while batch := list(islice(remaining, size)):

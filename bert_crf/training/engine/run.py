@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import torch
 import yaml
@@ -42,11 +42,9 @@ class Prepared(Protocol):
         """A hash of the content behind each config key that names data."""
 
 
-C = TypeVar("C", bound=RunConfig)
-P = TypeVar("P", bound=Prepared)
-
-
-def run(config: C, prepare: Callable[[C], P], build: Callable[[C, P], Task[Any]]) -> Metrics:
+def run[C: RunConfig, P: Prepared](
+    config: C, prepare: Callable[[C], P], build: Callable[[C, P], Task[Any]]
+) -> Metrics:
     """``prepare`` reads and encodes the data, in the main process; ``build`` loads the model."""
     show_logs()
     check_trackers(config.train.trackers)

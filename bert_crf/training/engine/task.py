@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence, Sized
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar
 
 import numpy as np
 from torch import Tensor, nn
@@ -15,11 +15,10 @@ from bert_crf.training.config.keys import RunConfig
 from bert_crf.training.engine.recipe import Recipe, Stage, plan
 
 # One sequence to learn from. Its length counts its special tokens.
-Sample = TypeVar("Sample", bound=Sized)
 Metrics = dict[str, Any]
 
 
-class Task(nn.Module, ABC, Generic[Sample]):
+class Task[Sample: Sized](nn.Module, ABC):
     """A model with its data and its loss. Every process makes each call.
 
     A step has two halves. ``samples`` and ``collate`` run in NumPy, and make every decision that

@@ -83,8 +83,9 @@ class StateCache:
 
     def __init__(self, lengths: Ints, hidden_size: int, folder: Path) -> None:
         self.lengths, self.firsts = lengths, starts_of(lengths)  # with the special tokens
+        shape = int(lengths.sum()), hidden_size
         with TemporaryFile(dir=folder) as file:  # the mapping keeps it until the run ends
-            self._states = np.memmap(file, np.float16, "w+", shape=(lengths.sum(), hidden_size))
+            self._states = np.memmap(file, np.float16, "w+", shape=shape)
 
     @staticmethod
     def fits(lengths: Ints, hidden_size: int, folder: Path) -> bool:
