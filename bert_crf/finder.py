@@ -18,7 +18,6 @@ from bert_crf.rules.ruling import Rules
 
 logger = logging.getLogger(__name__)
 
-
 NO_MODEL = "This tagger has no model. Open one with Tagger.from_pretrained."
 
 

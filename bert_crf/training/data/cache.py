@@ -2,8 +2,8 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain, islice
+from collections.abc import Iterable, Mapping
+from itertools import batched, chain
 from pathlib import Path
 
 import datasets
@@ -35,7 +35,7 @@ def cached(key: Iterable[object], items: Iterable[Mapping[str, object]]) -> Path
 
 
 def _write(items: Iterable[Mapping[str, object]], path: Path) -> None:
-    tables = map(pa.RecordBatch.from_pylist, batched(items))
+    tables = map(pa.RecordBatch.from_pylist, batched(items, ITEMS_AT_ONCE))
     first = next(tables, None)
     if first is None:
         raise UserError("data.train has no text to train on")
@@ -52,10 +52,3 @@ def _write(items: Iterable[Mapping[str, object]], path: Path) -> None:
 def _file_digest(path: Path) -> bytes:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest().encode()
-
-
-def batched[T](values: Iterable[T], size: int = ITEMS_AT_ONCE) -> Iterator[list[T]]:
-    """Lists of ``size`` values, and a shorter last one."""
-    remaining = iter(values)
-    while batch := list(islice(remaining, size)):
-        yield batch

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import batched
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from bert_crf.core.chains import Chains
 from bert_crf.core.spans import UNKNOWN, Example, Span, assign_to_chains
 from bert_crf.core.tags import ANY_TAG
 from bert_crf.core.tokens import TextEncoder, Tokens
-from bert_crf.training.data.cache import batched
+from bert_crf.training.data.cache import ITEMS_AT_ONCE
 
 logger = logging.getLogger(__name__)
 
@@ -23,7 +24,7 @@ def encode_examples(
 ) -> Iterator[dict[str, Any]]:
     """Items of ``ids``, each token's ``tags`` in turn, and whether each type was ``labelled``."""
     widened = 0
-    for batch in batched(examples):
+    for batch in batched(examples, ITEMS_AT_ONCE):
         encoded = text_encoder.encode([example.text for example in batch])
         for example, tokens in zip(batch, encoded, strict=True):
             covered = [tokens.covering(span) for span in example.spans]

@@ -1,8 +1,8 @@
 """Plain text as passages for pre-training: neighbouring sentences of one document."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
-from itertools import groupby
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import batched, groupby
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from bert_crf.core.tokens import TextEncoder, Tokens
 from bert_crf.corpus import ReadOptions
 from bert_crf.corpus.texts import open_input
 from bert_crf.packages import needing_packages
-from bert_crf.training.data.cache import batched
+from bert_crf.training.data.cache import ITEMS_AT_ONCE
 from bert_crf.training.data.sources import read_raw_texts
 
 # A text to the (word, start, end) of each of its words.
@@ -46,7 +46,7 @@ def encode_passages(
 ) -> Iterator[dict[str, Any]]:
     """Items of at most ``size`` ``ids``, with ``word_starts``, and ``cuts`` between sentences."""
     for number, document in enumerate(documents):
-        for sentences in batched(document):
+        for sentences in batched(document, ITEMS_AT_ONCE):
             # No piece is over half a passage, so a full passage can always be cut in two.
             ids, word_starts = _pieces(sentences, encoder, size // 2, segment)
             lengths = [len(piece) for piece in ids]
@@ -62,7 +62,7 @@ def encode_passages(
 
 
 def _pieces(
-    sentences: list[str], encoder: TextEncoder, longest: int, segment: Segment | None
+    sentences: Sequence[str], encoder: TextEncoder, longest: int, segment: Segment | None
 ) -> tuple[list[Any], list[Bools]]:
     """The ids and the word starts of each sentence, or of equal pieces of one that is too long."""
     ids, word_starts = [], []

@@ -14,12 +14,13 @@ from bert_crf.machine.layouts import Layout
 from bert_crf.training.config.keys import RunConfig
 from bert_crf.training.engine.recipe import Recipe, Stage, plan
 
-# One sequence to learn from. Its length counts its special tokens.
 Metrics = dict[str, Any]
 
 
 class Task[Sample: Sized](nn.Module, ABC):
     """A model with its data and its loss. Every process makes each call.
+
+    A ``Sample`` is one sequence to learn from. Its length counts its special tokens.
 
     A step has two halves. ``samples`` and ``collate`` run in NumPy, and make every decision that
     depends on the data. ``loss`` is then tensor operations alone, so a GPU can record it.

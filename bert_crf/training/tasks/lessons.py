@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from copy import deepcopy
+from itertools import batched
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -15,7 +16,6 @@ from bert_crf.core.decoder import Decoder
 from bert_crf.core.model import BertCrfModel
 from bert_crf.core.packing import cut_windows, fill_rows
 from bert_crf.machine.processes import map_shared
-from bert_crf.training.data.cache import batched
 from bert_crf.training.data.items import Items
 from bert_crf.training.engine.progress import ReadingProgress
 
