@@ -12,10 +12,13 @@ from torch.testing import assert_close
 from bert_crf import UserError
 from bert_crf.core import attention
 from bert_crf.machine.layouts import place_without_padding
-from bert_crf.training.config.keys import Schedule
+from bert_crf.machine.processes import join_processes
+from bert_crf.training.config.keys import Schedule, TrainConfig
+from bert_crf.training.config.settings import load_config
 from bert_crf.training.data.paragraphs import Paragraph
 from bert_crf.training.engine.recipe import plan
-from bert_crf.training.tasks import freezing
+from bert_crf.training.tasks import freezing, tagging
+from bert_crf.training.tasks.preparing import prepare
 from bert_crf.training.tasks.skipping import NO_ITEM, Skipper
 from tests import imitated_graphs
 from tests.core.test_attention import encoder_of
@@ -27,8 +30,8 @@ FROZEN = ("embeddings.", "layer.0.")
 @pytest.mark.parametrize(
     ("layers", "tokens", "device", "frozen"),
     [
-        (12, 200_000, "cpu", 6),
-        (12, 2_000_000, "cpu", 0),
+        (12, 150_000, "cpu", 6),
+        (12, 150_001, "cpu", 0),
         (12, 9000, "cuda", 0),
         (4, 9000, "cpu", 0),
     ],
@@ -42,6 +45,24 @@ def test_auto_halves_a_deep_encoder_on_a_cpu_and_a_small_corpus(layers, tokens, 
 def test_a_frozen_run_is_shorter_and_at_a_higher_rate():
     recipe = plan(Schedule(), np.full(5000, 38), seed=0, frozen_layers=6)
     assert (recipe.epochs, recipe.learning_rate) == (3, 1e-4)
+
+
+@pytest.mark.parametrize(
+    ("tokens", "device", "epochs"),
+    [(140_000, "cpu", 7), (190_000, "cpu", 3), (400_000, "cpu", 3), (400_000, "cuda", 5)],
+)
+def test_a_cpu_takes_three_epochs_over_a_corpus_too_large_to_freeze(
+    tiny_encoder, toy_corpus, monkeypatch, tokens, device, epochs
+):
+    words = [f"model.encoder={tiny_encoder}", f"data.train={toy_corpus}/train.jsonl"]
+    config = load_config(TrainConfig, None, words)
+    join_processes()
+    task = tagging.Tagging(config, prepare(config))
+    task.lengths = np.full(tokens // 32, 32)
+    task.labelled_items = np.arange(len(task.lengths))
+    state = SimpleNamespace(device=torch.device(device))
+    monkeypatch.setattr(tagging, "PartialState", lambda: state)
+    assert task.plan(processes=1).epochs == epochs
 
 
 @pytest.mark.parametrize("model_type", attention.OFFSETS_POSITIONS)

@@ -11,7 +11,7 @@ from bert_crf.core.packing import fill_rows
 from bert_crf.training.config.keys import Schedule
 
 USUAL_STEPS = 1000
-USUAL_FROZEN_STEPS = 400  # at the highest rate
+SHORT_RUN_STEPS = 400
 FEWEST_STEPS = 100
 FEWEST_EPOCHS, MOST_EPOCHS = 3, 12
 # A short run makes up for its few steps with a higher rate, up to where BERT stays stable.
@@ -22,11 +22,12 @@ FEWEST_SHARED_STEPS = 350
 
 @dataclass(frozen=True)
 class Defaults:
-    """The usual step size and rate for corpora of some size."""
+    """The usual step size, rate and length for corpora of some size."""
 
     corpus_tokens: int  # the size from which these apply
     batch_tokens: int
     learning_rate: float  # of a full-length run
+    steps: int = USUAL_STEPS  # that the number of epochs aims at
 
 
 DEFAULTS = (
@@ -71,7 +72,7 @@ def plan(
     batch_tokens = schedule.batch_tokens or usual.batch_tokens
     # The epochs are one process's, or a larger step would only make the run longer.
     epoch_steps = len(epoch_batches(lengths, batch_tokens, seed, 0))
-    usual_epochs = _usual_epochs(epoch_steps, USUAL_FROZEN_STEPS if frozen_layers else USUAL_STEPS)
+    usual_epochs = _usual_epochs(epoch_steps, SHORT_RUN_STEPS if frozen_layers else usual.steps)
     growth = 1  # how many processes' worth of tokens a step has
     if not schedule.batch_tokens:
         steps_alone = (schedule.epochs or usual_epochs) * epoch_steps

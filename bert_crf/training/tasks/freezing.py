@@ -24,8 +24,8 @@ from bert_crf.training.data.items import Items
 from bert_crf.training.data.paragraphs import Paragraph
 from bert_crf.training.engine.progress import ReadingProgress
 
-# Freezing has been measured on 12 layers, and on corpora of a few hundred thousand tokens.
-FEWEST_LAYERS, MOST_TOKENS = 12, 500_000
+FEWEST_LAYERS = 12  # a shallower encoder has not been measured
+SMALL_CORPUS_TOKENS = 150_000  # on a larger corpus, freezing costs F1: see docs/accuracy.md
 MOST_CACHE_BYTES, MOST_OF_FREE_DISK = 4 * 2**30, 0.25
 CALL_TOKENS = 2048
 
@@ -36,7 +36,7 @@ def layers_to_freeze(
     """How many layers ``model.frozen_layers`` freezes: by default half, in a small CPU job."""
     layers = encoder.config.num_hidden_layers
     if setting == "auto":
-        is_small_job = device.type == "cpu" and corpus_tokens <= MOST_TOKENS
+        is_small_job = device.type == "cpu" and corpus_tokens <= SMALL_CORPUS_TOKENS
         can_halve = is_packed(encoder) and layers >= FEWEST_LAYERS
         return layers // 2 if is_small_job and can_halve else 0
     if setting > layers:

@@ -1,6 +1,7 @@
 """Training a tagger on labelled sentences."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
@@ -24,9 +25,14 @@ from bert_crf.store.loading import quiet_transformers
 from bert_crf.training.config.keys import TrainConfig
 from bert_crf.training.data.items import Items
 from bert_crf.training.data.paragraphs import Paragraph, allowed_tags, paragraphs_of
-from bert_crf.training.engine.recipe import Recipe, plan
+from bert_crf.training.engine.recipe import SHORT_RUN_STEPS, Recipe, defaults_for, plan
 from bert_crf.training.engine.task import Metrics, Task
-from bert_crf.training.tasks.freezing import SplitEncoder, StateCache, layers_to_freeze
+from bert_crf.training.tasks.freezing import (
+    SMALL_CORPUS_TOKENS,
+    SplitEncoder,
+    StateCache,
+    layers_to_freeze,
+)
 from bert_crf.training.tasks.lessons import Lessons
 from bert_crf.training.tasks.preparing import TaggingData
 from bert_crf.training.tasks.scoring import calibrate_and_score, copy_with, score_examples
@@ -67,13 +73,13 @@ class Tagging(Task[Paragraph]):
 
     def plan(self, processes: int) -> Recipe:
         config, lengths = self.config, self.lengths[self.labelled_items]
-        frozen_layers = layers_to_freeze(
-            config.model.frozen_layers,
-            self.model.encoder,
-            int(lengths.sum()),
-            PartialState().device,
-        )
-        return plan(config.train, lengths, config.seed, processes, frozen_layers)
+        tokens, device = int(lengths.sum()), PartialState().device
+        setting = config.model.frozen_layers
+        frozen_layers = layers_to_freeze(setting, self.model.encoder, tokens, device)
+        usual = defaults_for(tokens)
+        if device.type == "cpu" and tokens > SMALL_CORPUS_TOKENS:
+            usual = replace(usual, steps=SHORT_RUN_STEPS)  # each epoch is slow, and three suffice
+        return plan(config.train, lengths, config.seed, processes, frozen_layers, usual)
 
     def set_up(self, recipe: Recipe, scratch: Path) -> None:
         """Freezes layers. A GPU, or several processes, compute those again in each step."""
