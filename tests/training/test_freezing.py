@@ -48,16 +48,24 @@ def test_a_frozen_run_is_shorter_and_at_a_higher_rate():
 
 
 @pytest.mark.parametrize(
-    ("tokens", "device", "epochs"),
-    [(140_000, "cpu", 7), (190_000, "cpu", 3), (400_000, "cpu", 3), (400_000, "cuda", 5)],
+    ("layers", "tokens", "device", "epochs"),
+    [
+        (12, 140_000, "cpu", 7),
+        (12, 190_000, "cpu", 3),
+        (12, 400_000, "cpu", 3),
+        (12, 400_000, "cuda", 5),
+        (4, 190_000, "cpu", 5),
+        (0, 190_000, "cpu", 5),
+    ],
 )
-def test_a_cpu_takes_three_epochs_over_a_corpus_too_large_to_freeze(
-    tiny_encoder, toy_corpus, monkeypatch, tokens, device, epochs
+def test_a_deep_encoder_on_a_cpu_takes_three_epochs_over_a_large_corpus(
+    tiny_encoder, toy_corpus, monkeypatch, layers, tokens, device, epochs
 ):
     words = [f"model.encoder={tiny_encoder}", f"data.train={toy_corpus}/train.jsonl"]
-    config = load_config(TrainConfig, None, words)
+    config = load_config(TrainConfig, None, [*words, "model.frozen_layers=0"])
     join_processes()
     task = tagging.Tagging(config, prepare(config))
+    task.model.encoder.config.num_hidden_layers = layers
     task.lengths = np.full(tokens // 32, 32)
     task.labelled_items = np.arange(len(task.lengths))
     state = SimpleNamespace(device=torch.device(device))

@@ -28,6 +28,7 @@ from bert_crf.training.data.paragraphs import Paragraph, allowed_tags, paragraph
 from bert_crf.training.engine.recipe import SHORT_RUN_STEPS, Recipe, defaults_for, plan
 from bert_crf.training.engine.task import Metrics, Task
 from bert_crf.training.tasks.freezing import (
+    FEWEST_LAYERS,
     SMALL_CORPUS_TOKENS,
     SplitEncoder,
     StateCache,
@@ -77,7 +78,8 @@ class Tagging(Task[Paragraph]):
         setting = config.model.frozen_layers
         frozen_layers = layers_to_freeze(setting, self.model.encoder, tokens, device)
         usual = defaults_for(tokens)
-        if device.type == "cpu" and tokens > SMALL_CORPUS_TOKENS:
+        is_deep = self.model.encoder.config.num_hidden_layers >= FEWEST_LAYERS
+        if device.type == "cpu" and tokens > SMALL_CORPUS_TOKENS and is_deep:
             usual = replace(usual, steps=SHORT_RUN_STEPS)  # each epoch is slow, and three suffice
         return plan(config.train, lengths, config.seed, processes, frozen_layers, usual)
 
