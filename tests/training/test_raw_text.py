@@ -156,6 +156,30 @@ def test_no_scored_sentence_or_labelled_text_is_sampled(sample, tmp_path):
     assert sorted(sample(lines, dev=dev)) == sorted(expected)
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "他说：“好的。”小周在杭州IBM工作。",
+        "他说：“好的。”去沪。",
+        "17\t小周在杭州IBM工作。",
+        "\ufeff小周在杭州IBM工作",
+        "没有句号，小周在杭州IBM工作，还有下文",
+        "小周 在 杭州 ｉｂｍ 工作.",
+    ],
+)
+def test_a_scored_sentence_is_left_out_however_it_is_set(sample, tmp_path, line):
+    record = {"text": "去沪。小周在杭州IBM工作。", "label": [[1, 2, "LOC"]]}
+    dev = toy.save_corpus(tmp_path / "dev.jsonl", [record])
+    assert sample(["新的", line], dev=dev) == ["新的"]
+
+
+def test_sharing_punctuation_or_a_few_characters_is_no_leak(sample, tmp_path):
+    record = {"text": "去沪。他说：“明天再来。”", "label": [[1, 2, "LOC"]]}
+    dev = toy.save_corpus(tmp_path / "dev.jsonl", [record])
+    lines = ["她问：“货到了吗？”", "下周去沪上开会。"]
+    assert sorted(sample(lines, dev=dev)) == sorted(lines)
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_the_sample_is_bounded_whatever_the_order(sample, monkeypatch, seed):
     monkeypatch.setattr(unlabelled, "SAMPLE_CHARACTERS", 500)
@@ -194,5 +218,5 @@ def test_a_long_labelled_text_is_not_sampled_by_sentences(sample, tmp_path, toy_
 
 @pytest.mark.parametrize("lines", [[], [toy.sentences(1, 0)[0]["text"]]])
 def test_raw_text_with_nothing_new_is_refused(sample, lines):
-    with pytest.raises(UserError, match=r"data\.unlabelled has no text that is not already"):
+    with pytest.raises(UserError, match=r"data\.unlabelled is empty, or all its text is already"):
         sample(lines)

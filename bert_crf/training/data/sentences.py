@@ -1,4 +1,4 @@
-"""Long labelled texts cut into sentences, so that some of them can be held out."""
+"""Long texts cut into sentences, so that some of them can be held out or sampled."""
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
@@ -25,6 +25,13 @@ def cut_into_sentences(examples: Iterable[Example]) -> Iterator[Example]:
                 piece += 1
         for piece, (start, end) in enumerate(pairwise(cuts)):
             yield replace(example, text=example.text[start:end], spans=tuple(sorted(spans[piece])))
+
+
+def sentences_of(texts: Iterable[str]) -> Iterator[str]:
+    """Each text's sentences, without white space at their ends."""
+    for sentence in cut_into_sentences(Example(text, ()) for text in texts):
+        if sentence.text.strip():
+            yield sentence.text.strip()
 
 
 def _part_within(span: Span, start: int, end: int) -> Span:

@@ -9,7 +9,8 @@ from bert_crf.core.spans import UNKNOWN, Example, Span
 from bert_crf.corpus import ReadOptions
 from bert_crf.training.config.keys import LabelledData
 from bert_crf.training.data.digests import digest
-from bert_crf.training.data.sentences import TOO_LONG, cut_into_sentences
+from bert_crf.training.data.leaks import ScoredSentences
+from bert_crf.training.data.sentences import TOO_LONG, sentences_of
 from bert_crf.training.data.sources import locate_file, read_raw_texts
 from bert_crf.training.data.splits import Splits
 
@@ -36,7 +37,7 @@ def sample_unlabelled(config: LabelledData, splits: Splits) -> list[str]:
     It has no duplicate, no labelled text, and no sentence of the dev or test data.
     """
     labelled = set(_short_texts(example.text for example in splits.train()))
-    scored = set(_sentences(example.text for example in splits.dev + splits.test))
+    scored = ScoredSentences(example.text for example in splits.dev + splits.test)
     by_rank: list[tuple[str, str]] = []  # a heap, with the first to be dropped on top
     chosen: set[str] = set()
     characters = 0
@@ -45,7 +46,7 @@ def sample_unlabelled(config: LabelledData, splits: Splits) -> list[str]:
         rank = digest([text])
         if rank <= dropped_rank or text in chosen or text in labelled or not text.strip():
             continue
-        if not scored.isdisjoint(_sentences([text])):
+        if scored.occur_in(text):
             continue
         heapq.heappush(by_rank, (rank, text))
         chosen.add(text)
@@ -57,7 +58,8 @@ def sample_unlabelled(config: LabelledData, splits: Splits) -> list[str]:
 
     if not chosen:
         raise UserError(
-            "data.unlabelled has no text that is not already in train, dev or test. Leave it out."
+            "data.unlabelled is empty, or all its text is already in train, dev or test. "
+            "Give other text, or leave it out."
         )
     how = "a sample of " if dropped_rank else ""
     logger.info(f"Raw text: {how}{len(chosen):,} texts, {characters:,} characters.")
@@ -75,10 +77,4 @@ def _short_texts(texts: Iterable[str]) -> Iterator[str]:
         if len(text) <= TOO_LONG:
             yield text
         else:
-            yield from _sentences([text])
-
-
-def _sentences(texts: Iterable[str]) -> Iterator[str]:
-    for sentence in cut_into_sentences(Example(text, ()) for text in texts):
-        if sentence.text.strip():
-            yield sentence.text.strip()
+            yield from sentences_of([text])
