@@ -29,6 +29,13 @@ class Finder:
     rules: Rules = field(default_factory=Rules)
 
     @property
+    def name(self) -> str:
+        """What a warning calls it."""
+        if not self.decoder:
+            return "the rules"
+        return "the model or the rules" if self.rules else "the model"
+
+    @property
     def model_types(self) -> list[str]:
         return self.decoder.chains.types if self.decoder else []
 

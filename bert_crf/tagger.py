@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from numbers import Real
 from pathlib import Path
 from typing import Any, Self, cast, overload
 
@@ -160,6 +161,7 @@ class Tagger:
         >>> for entities in tagger.stream(line.strip() for line in open("big.txt")):
         ...     print(entities.text, entities.to_dicts())
         """
+        min_score = self._threshold(min_score)
         if _is_one_text(texts):
             texts = [texts]
         chunks = self.finder.chunks(texts_of(texts, text_column), text_of=str)
@@ -180,13 +182,12 @@ class Tagger:
         from bert_crf.evaluation.analysis import analyse, warn_of_unshared_types
         from bert_crf.evaluation.renaming import renamed_as_in_training
 
+        min_score = self._threshold(min_score)
         gold = list(read_examples(data, ReadOptions(**options)))
         if self.has_model:
             gold = renamed_as_in_training(gold, self.folder, self.types)
-        warn_of_unshared_types(gold, self.types, "the model" if self.has_model else "the rules")
+        warn_of_unshared_types(gold, self.types, self.finder.name)
         whole_paths = self.predict((example.text for example in gold), min_score=0)
-        if min_score is None:
-            min_score = self.min_score
         analysis = analyse(gold, whole_paths, min_score=min_score)
         if not analysis["support"]:
             raise UserError(f"{gold[0].file}:1: no entity is labelled, so nothing can be scored.")
@@ -204,6 +205,15 @@ class Tagger:
         if not self.has_model:
             raise UserError(NO_MODEL)
         return push(self.folder, repo_id, public=public, endpoint=endpoint)
+
+    def _threshold(self, min_score: float | None) -> float:
+        """The caller's threshold, checked, or else the model's own."""
+        if min_score is None:
+            return self.min_score
+        is_probability = isinstance(min_score, Real) and 0 <= min_score <= 1
+        if not is_probability:
+            raise UserError(f"min_score must be a number from 0 to 1, not {min_score!r}.")
+        return min_score
 
 
 def _is_one_text(texts: object) -> bool:

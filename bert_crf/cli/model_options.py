@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bert_crf.core.errors import UserError
+from bert_crf.core.errors import Option, UserError
 from bert_crf.machine.precision import Precision
 
 if TYPE_CHECKING:
@@ -38,6 +38,9 @@ DictionaryOption = Annotated[
 PatternsOption = Annotated[
     list[Path] | None,
     typer.Option("--patterns", help="Regular expressions and their types. Several add up."),
+]
+RulesEncodingOption = Annotated[
+    str, typer.Option("--rules-encoding", help="The rules' encoding, such as gb18030 for GBK.")
 ]
 IgnoreCaseOption = Annotated[
     bool, typer.Option("--ignore-case", help="Match rules across case and full-width forms.")
@@ -80,6 +83,15 @@ def open_tagger(
         tagger = Tagger()
     else:
         tagger = Tagger.from_pretrained(model, device=device, precision=precision)
+    try:
+        _use_rules(tagger, rules)
+    except UserError as error:
+        raise UserError(*map(_for_rules, error.parts)) from None
+    gc.freeze()  # or every few thousand results would start a scan of all that was imported
+    return tagger
+
+
+def _use_rules(tagger: "Tagger", rules: RuleOptions) -> None:
     force, ignore_case, encoding = rules.force, rules.ignore_case, rules.encoding
     if rules.dictionary:
         tagger.use_dictionary(
@@ -87,5 +99,10 @@ def open_tagger(
         )
     if rules.patterns:
         tagger.use_patterns(rules.patterns, force=force, ignore_case=ignore_case, encoding=encoding)
-    gc.freeze()  # or every few thousand results would start a scan of all that was imported
-    return tagger
+
+
+def _for_rules(part: str | Option) -> str | Option:
+    """A part of an error's message, with ``--rules-encoding`` in place of ``--encoding``."""
+    if isinstance(part, Option) and part.name == "encoding":
+        return Option("rules_encoding", part.value)
+    return part

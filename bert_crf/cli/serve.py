@@ -42,7 +42,10 @@ def serve(
     ignore_case: IgnoreCaseOption = False,
     force_dictionary: ForceDictionaryOption = False,
     encoding: Annotated[
-        str, typer.Option(help="The rules' encoding, such as gb18030 for GBK.")
+        str,
+        typer.Option(
+            "--rules-encoding", "--encoding", help="The rules' encoding, such as gb18030 for GBK."
+        ),
     ] = "utf-8",
     precision: PrecisionOption = "auto",
 ) -> None:

@@ -10,7 +10,9 @@ NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
 NARROW |= {ord("\u3000"): ord(" "), ord("￥"): ord("¥"), ord("￡"): ord("£")}
 LAST_CASED = 0x1E943  # no later character has a case
 
-_SET = r"\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*\]"
+_LISTED_SET = r"\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*\]"
+_NAMED_SET = r"\\[Np]\{[^^}]+\}"  # a character by its name, or all that have a property
+_SET = f"{_LISTED_SET}|{_NAMED_SET}"
 # A part of a regular expression: a set, a character by its code, or one that may be escaped.
 _PART = re.compile(rf"(?P<set>{_SET})|\\u(?P<code>[0-9A-Fa-f]{{4}})|\\?.")
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from functools import cache
+from os import PathLike
 from pathlib import Path
 
 from bert_crf.core.errors import UserError
@@ -35,9 +36,14 @@ def patterns_of(entries: Entries, types: Collection[str], encoding: str) -> list
 
 
 def _paths(entries: str | Path | Iterable[str | Path]) -> list[Path]:
-    if isinstance(entries, str | Path):
-        return [Path(entries)]
-    return [Path(entry) for entry in entries]
+    if isinstance(entries, str) or not isinstance(entries, Iterable):
+        entries = [entries]
+    paths = []
+    for entry in entries:
+        if not isinstance(entry, str | PathLike):
+            raise UserError(f"{shown(entry)} is no path. Give a file, or a dict of rules to types.")
+        paths.append(Path(entry))
+    return paths
 
 
 def _checked(entries: Mapping[str, str], types: Collection[str]) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Regular expressions whose matches have a known type."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -15,6 +16,8 @@ SECONDS = 2.0
 CHARACTERS_A_SECOND = 100_000
 # Neither between two digits nor between two letters. A number may follow a word, as in Tel110.
 EDGE = f"(?!(?<=[{DIGITS}])[{DIGITS}]|(?<=[{LATIN_LETTERS}])[{LATIN_LETTERS}])"
+# A count such as {1,2}, or what would be one without its spaces and full-width forms.
+_COUNT = re.compile(r"(?<!\\)[{｛][\s,，]*\d[\d\s,，]*[}｝]")
 
 
 class Patterns:
@@ -54,10 +57,13 @@ class Patterns:
 def _compiled(pattern: Pattern, ignore_case: bool) -> Any:
     import regex  # here, so that a command without patterns starts no later
 
+    _check_counts(pattern)
     expression = pattern.expression
     flags = 0
     try:
-        regex.compile(expression)  # alone first, so that an error's position is the user's
+        alone = regex.compile(expression)  # first, so that an error's position is the user's
+        if alone.flags & regex.VERBOSE:
+            expression += "\n"  # ends a last comment
         if ignore_case:
             expression = narrowed_expression(expression)
             flags = regex.IGNORECASE
@@ -66,3 +72,14 @@ def _compiled(pattern: Pattern, ignore_case: bool) -> Any:
         raise UserError(
             f"{pattern.place}: {shown(pattern.expression)} is no regular expression: {error}."
         ) from None
+
+
+def _check_counts(pattern: Pattern) -> None:
+    """Raises at a count such as ``{1，2}``, which would be searched for as plain text."""
+    for written in _COUNT.findall(pattern.expression):
+        meant = "".join(narrowed(written).split())
+        if written != meant:
+            raise UserError(
+                f"{pattern.place}: write the count {written} as {meant}. "
+                "If it is plain text, put a backslash before it."
+            )

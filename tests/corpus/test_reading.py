@@ -131,6 +131,13 @@ def test_advice_can_name_config_keys_and_leaves_file_names_alone(read):
     assert "pass data.encoding=gb18030;" in message
 
 
+def test_an_encoding_that_was_given_is_not_advised_again(tmp_path):
+    path = tmp_path / "a.txt"
+    path.write_text("好\n", "utf-8")
+    with pytest.raises(UserError, match=r"a.txt:1: .*as UTF-8, and leave out --encoding\.$"):
+        list(read_texts(path, ReadOptions(encoding="gb18030")))
+
+
 def test_a_long_cell_is_read_without_changing_the_callers_csv_limit(read):
     text = "好" * 200_000
     assert read(f"text,entities\n{text},[]\n") == [text]

@@ -4,8 +4,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from bert_crf import Tagger, UserError
 from bert_crf.core.spans import Example, Span
 from bert_crf.evaluation.comparison import compare
+from bert_crf.evaluation.renaming import baseline_to_scored
 from bert_crf.evaluation.scores import score
 
 A, B = Span(0, 1, "A"), Span(1, 2, "B")
@@ -57,3 +59,37 @@ def test_the_command_shows_what_rules_fix_and_break(run, save):
     assert (fixed.count("<header"), broken.count("<header")) == (20, 1)
     assert "gold.jsonl:21" in broken
     assert "&lt;i&gt;" in broken
+
+
+@pytest.mark.parametrize(
+    ("model", "baseline", "f1"), [("renamed", "plain", 1), ("plain", "renamed", 0.5)]
+)
+def test_a_baseline_is_scored_under_the_models_names(
+    run, save, decoder, monkeypatch, model, baseline, f1
+):
+    save("gold.jsonl", ("去北京", [1, 3, "CITY"]), ("周", [0, 1, "PER"]))
+    for name, renamed in [("plain", {}), ("renamed", {"CITY": "LOC"})]:
+        config = {"model_type": "bert-crf", "format_version": 1, "renamed": renamed}
+        Path(name).mkdir()
+        Path(name, "config.json").write_text(json.dumps(config))
+    monkeypatch.setattr(Tagger, "from_pretrained", lambda name, **_: Tagger(decoder, Path(name)))
+    scores = json.loads(run(f"evaluate --model {model} --baseline {baseline} gold.jsonl --json"))
+    assert (scores["f1"], scores["baseline"]["f1"]) == (f1, 1)
+
+
+@pytest.mark.parametrize(
+    ("baseline", "scored", "expected"),
+    [
+        ({}, {"A": "X", "B": "X"}, {"A": "X", "B": "X"}),
+        ({"A": "X", "B": "X"}, {"A": "Y", "B": "Y"}, {"X": "Y"}),
+        ({"A": "B", "B": "A"}, {}, {"B": "A", "A": "B"}),
+        ({"A": None}, {"B": "O"}, {"B": None}),
+    ],
+)
+def test_the_names_that_a_baseline_is_scored_under(baseline, scored, expected):
+    assert baseline_to_scored([Example("xy", (A, B))], baseline, scored) == expected
+
+
+def test_a_baseline_that_merges_scored_types_is_refused():
+    with pytest.raises(UserError, match="one type, X, for A and B"):
+        baseline_to_scored([Example("xy", (A, B))], {"A": "X", "B": "X"}, {})

@@ -45,6 +45,8 @@ def patterns(tmp_path):
         (r"\s*\d*\s*", "有 12 个", ["12"]),
         (r"(?i)(a)\1", "aA", ["aA"]),
         ("ab", "AB ａｂ", []),
+        ("(?x) IBM  # a company", "是IBM", ["IBM"]),
+        (r"\{1, 2}", "取{1, 2}", ["{1, 2}"]),
     ],
 )
 def test_what_a_pattern_matches(expression, text, expected):
@@ -56,6 +58,8 @@ def test_what_a_pattern_matches(expression, text, expected):
     [
         ("[A-Z]{2}-[0-9]+", "İß ａＢ－１2", ["ａＢ－１2"]),
         (r"（[０-９]+\）", "(1)（２）", ["(1)", "（２）"]),
+        (r"\N{FULLWIDTH LEFT PARENTHESIS}中", "（中(中", ["（中", "(中"]),
+        (r"\p{InHalfwidthAndFullwidthForms}+", "中（ｂ）", ["（ｂ）"]),
         (r"[^，]+", "甲,乙，丙", ["甲", "乙", "丙"]),
         (r"[\u3001-\u303f\uff0c]\uff01", "a!,!。！", [",!", "。！"]),
     ],
@@ -99,6 +103,41 @@ def test_a_bad_line_is_named(tmp_path, line, message):
     path.write_text(f"a\tX\n{line}\n")
     with pytest.raises(UserError, match=f"p.tsv:2: .*{message}"):
         Tagger().use_patterns(path)
+
+
+@pytest.mark.parametrize("count", ["{1，2}", "{1, 2}", "{１,２}", "｛1,2｝"])
+def test_a_mistyped_count_is_refused(count):
+    with pytest.raises(UserError, match=r"patterns:1: write the count .* as \{1,2\}"):
+        matched(rf"\d{count}月", "12月")
+
+
+@pytest.mark.parametrize("unseen", ["\u3000", "\xa0", "\u200b", "\ufeff", " \ufeff "])
+@pytest.mark.parametrize("use", [Tagger.use_dictionary, Tagger.use_patterns])
+def test_unseen_characters_around_a_rule_are_ignored(tmp_path, use, unseen):
+    path = tmp_path / "p.tsv"
+    path.write_text(f"甲\tX\n{unseen}乙\tX\n丙{unseen}\tX\n", "utf-8")
+    tagger = Tagger()
+    use(tagger, path)
+    assert [entity.text for entity in tagger.predict("甲乙丙")] == ["甲", "乙", "丙"]
+
+
+@pytest.mark.parametrize("option", ["--dictionary", "--patterns"])
+@pytest.mark.parametrize("command", ["predict", "evaluate"])
+def test_rules_have_their_own_encoding(tmp_path, command, option):
+    gold, rules = tmp_path / "gold.jsonl", tmp_path / "rules.tsv"
+    gold.write_text('{"text": "去北京", "entities": [[1, 3, "LOC"]]}', "gb18030")
+
+    def run(*more):
+        words = [command, option, str(rules), str(gold), "--encoding", "gb18030", *more]
+        return CliRunner().invoke(app, words, catch_exceptions=False).stdout
+
+    rules.write_text("北京\tLOC\n", "utf-8")
+    from_utf8 = run()
+    assert ('"label": "LOC"' if command == "predict" else "100.00") in from_utf8
+    rules.write_text("北京\tLOC\n", "gb18030")
+    assert run("--rules-encoding", "gb18030") == from_utf8
+    with pytest.raises(UserError, match=r"rules.tsv:1: .*pass --rules-encoding gb18030"):
+        run()
 
 
 def test_a_slow_pattern_is_stopped_and_named(tmp_path, monkeypatch):
@@ -165,3 +204,20 @@ def test_a_tagger_needs_a_model_or_rules():
 def test_a_mapping_from_types_to_lists_is_refused_in_words(use):
     with pytest.raises(UserError, match=r"\['北京'\] cannot be a type"):
         use(Tagger(), {"LOC": ["北京"]})
+
+
+@pytest.mark.parametrize("entries", [[("北京", "LOC")], None])
+@pytest.mark.parametrize("use", [Tagger.use_dictionary, Tagger.use_patterns])
+def test_rules_that_are_no_mapping_and_no_path_are_refused(use, entries):
+    with pytest.raises(UserError, match="is no path"):
+        use(Tagger(), entries)
+
+
+@pytest.mark.parametrize("min_score", [50, -0.1, float("nan"), "0.5"])
+def test_a_threshold_that_is_no_probability_is_refused(min_score):
+    tagger = Tagger()
+    tagger.use_dictionary({"北京": "LOC"})
+    with pytest.raises(UserError, match="from 0 to 1"):
+        tagger.predict("北京", min_score=min_score)
+    with pytest.raises(UserError, match="from 0 to 1"):
+        tagger.evaluate([{"text": "北京", "label": [[0, 2, "LOC"]]}], min_score=min_score)

@@ -17,6 +17,7 @@ from bert_crf.cli.model_options import (
     PatternsOption,
     PrecisionOption,
     RuleOptions,
+    RulesEncodingOption,
     open_tagger,
 )
 from bert_crf.cli.options import (
@@ -60,6 +61,7 @@ def evaluate(
     patterns: PatternsOption = None,
     ignore_case: IgnoreCaseOption = False,
     force_dictionary: ForceDictionaryOption = False,
+    rules_encoding: RulesEncodingOption = "utf-8",
     format: FormatOption = None,
     encoding: EncodingOption = "utf-8",
     offsets: OffsetsOption = None,
@@ -79,7 +81,9 @@ def evaluate(
     whole_file = numbered_examples(list(read_examples(file, options)))
     training = _read_training(train, file, options) if train else None
     format_named_by(report, ["html"])  # refuses a name such as report.pdf
-    rules = RuleOptions(dictionary or [], patterns or [], ignore_case, force_dictionary, encoding)
+    rules = RuleOptions(
+        dictionary or [], patterns or [], ignore_case, force_dictionary, rules_encoding
+    )
     _check_options(model, rules, predictions, held_out, min_score)
 
     # Opened first, so that a mistyped name costs no tagging.
@@ -95,7 +99,7 @@ def evaluate(
         raise UserError(f"{file}:1: no entity is labelled, so there is nothing to score against.")
     kept, baseline_kept = scored.kept(), None
     if baseline_tagger:
-        baseline_kept = from_baseline(baseline_tagger, whole_file, scored.gold, min_score).kept()
+        baseline_kept = from_baseline(baseline_tagger, whole_file, scored, min_score).kept()
         analysis |= compare(scored.gold, kept, baseline_kept)
 
     if as_json:

@@ -3,7 +3,7 @@
 import json
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,7 +12,13 @@ from bert_crf.core.spans import Entity, Example, Span
 from bert_crf.corpus import read_examples
 from bert_crf.evaluation.analysis import likely, warn_of_unshared_types
 from bert_crf.evaluation.predictions import lined_up
-from bert_crf.evaluation.renaming import renamed_as_in_training
+from bert_crf.evaluation.renaming import (
+    Renames,
+    baseline_to_scored,
+    renamed_as_in_training,
+    renamed_spans,
+    renames_for,
+)
 from bert_crf.progress import with_progress_to
 
 if TYPE_CHECKING:
@@ -29,6 +35,7 @@ class Predictions:
     spans: Sequence[Sequence[Span]]  # of each example, however unlikely
     min_score: float = 0.0
     history: Sequence[dict[str, float]] = ()  # the model's training curves
+    renames: Renames = field(default_factory=dict)  # that made ``gold`` of the file's labels
 
     def kept(self) -> Sequence[Sequence[Span]]:
         """Each example's spans that reach ``min_score``."""
@@ -58,18 +65,22 @@ def from_tagger(
     if min_score is None:
         min_score = tagger.min_score
     if not tagger.has_model:
-        return Predictions(whole_file, _whole_paths(tagger, whole_file, "the rules"), min_score)
+        warn_of_unshared_types(whole_file, tagger.types, tagger.finder.name)
+        return Predictions(whole_file, _whole_paths(tagger, whole_file), min_score)
     gold = _gold_for(tagger, whole_file, only_held_out)
+    warn_of_unshared_types(gold, tagger.types, tagger.finder.name)
     history = _history_of(tagger.folder)
-    return Predictions(gold, _whole_paths(tagger, gold, "the model"), min_score, history)
+    renames = renames_for(whole_file, tagger.folder, tagger.types)
+    return Predictions(gold, _whole_paths(tagger, gold), min_score, history, renames)
 
 
 def from_baseline(
-    baseline: "Tagger", whole_file: list[Example], gold: list[Example], min_score: float | None
+    baseline: "Tagger", whole_file: list[Example], scored: Predictions, min_score: float | None
 ) -> Predictions:
-    """A second model's predictions for ``gold``, the scored part of the file."""
+    """A second model's predictions for the scored part of the file, in its names for types."""
     from bert_crf.training.data.holding_out import held_out_by
 
+    gold = scored.gold
     renamed = renamed_as_in_training(whole_file, baseline.folder, baseline.types)
     held_out = held_out_by(baseline.folder, renamed)
     if held_out:  # so the baseline was trained on the rest of this file
@@ -78,7 +89,13 @@ def from_baseline(
             logger.warning("The baseline has learnt some of these texts, which favours it.")
     if min_score is None:
         min_score = baseline.min_score
-    return Predictions(gold, _whole_paths(baseline, gold, "the baseline"), min_score)
+
+    own_renames = renames_for(whole_file, baseline.folder, baseline.types)
+    names = baseline_to_scored(whole_file, own_renames, scored.renames)
+    types = [names.get(name, name) for name in baseline.types]
+    warn_of_unshared_types(gold, [name for name in types if name], "the baseline")
+    spans = [renamed_spans(found, names) for found in _whole_paths(baseline, gold)]
+    return Predictions(gold, spans, min_score)
 
 
 def _gold_for(tagger: "Tagger", whole_file: list[Example], only_held_out: bool) -> list[Example]:
@@ -99,9 +116,8 @@ def _gold_for(tagger: "Tagger", whole_file: list[Example], only_held_out: bool) 
     return gold
 
 
-def _whole_paths(tagger: "Tagger", gold: Sequence[Example], name: str) -> list[list[Entity]]:
-    """Each text's entities, however unlikely. ``name`` is what warnings call the tagger."""
-    warn_of_unshared_types(gold, tagger.types, name)
+def _whole_paths(tagger: "Tagger", gold: Sequence[Example]) -> list[list[Entity]]:
+    """Each text's entities, however unlikely."""
     chunks = tagger.finder.chunks((example.text for example in gold), text_of=str)
     tagged = tagger.finder.predict_chunks(chunks, text_of=str, min_score=0)
     found_by_chunk = (found for _, found in tagged)

@@ -16,6 +16,7 @@ from bert_crf.cli.model_options import (
     PatternsOption,
     PrecisionOption,
     RuleOptions,
+    RulesEncodingOption,
     open_tagger,
 )
 from bert_crf.cli.options import (
@@ -55,6 +56,7 @@ def predict(
     patterns: PatternsOption = None,
     ignore_case: IgnoreCaseOption = False,
     force_dictionary: ForceDictionaryOption = False,
+    rules_encoding: RulesEncodingOption = "utf-8",
     format: FormatOption = None,
     encoding: EncodingOption = "utf-8",
     text_column: TextColumnOption = None,
@@ -67,7 +69,9 @@ def predict(
     to = choose_format(to, output)
     options = ReadOptions(format, encoding, split=split, text_column=text_column)
     inputs = _checked_inputs(files or [STANDARD_INPUT], options, documents)
-    rules = RuleOptions(dictionary or [], patterns or [], ignore_case, force_dictionary, encoding)
+    rules = RuleOptions(
+        dictionary or [], patterns or [], ignore_case, force_dictionary, rules_encoding
+    )
     device = own_device() if model else None
     tagger = open_tagger(model, precision, rules, device)
 

@@ -12,12 +12,11 @@ from bert_crf.corpus.formats.dictionary_lines import (
     unquoted,
 )
 from bert_crf.corpus.notes import COMMENTS
+from bert_crf.corpus.parsing.cleaning import without_padding
 from bert_crf.corpus.parsing.input_file import InputFile, Line, is_fence
 from bert_crf.corpus.parsing.messages import shown
 from bert_crf.corpus.parsing.parts_of_speech import is_part_of_speech, name_type
 from bert_crf.corpus.parsing.rule_types import RuleTypes
-
-INVISIBLE = "\0\u200b\ufeff"  # a phrase that kept one of these would never match
 
 # A word, its frequency, and perhaps its part of speech.
 _JIEBA_LINE = re.compile(r"\s*(?P<word>\S+)\s+\d+(?:\s+(?P<tag>\S+))?\s*")
@@ -45,7 +44,7 @@ class DictionaryFile:
             if is_empty_row or is_fence(line):
                 continue
             phrase, written_type = self._read_line(number, line.rstrip("\n"))
-            phrase = phrase.strip(INVISIBLE)
+            phrase = without_padding(phrase)
             label = self.types.known(written_type)
             if self.is_jieba and not self.has_model:
                 label = label or name_type(written_type)

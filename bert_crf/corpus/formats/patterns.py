@@ -7,7 +7,8 @@ from typing import NamedTuple
 from bert_crf.corpus.notes import COMMENTS, Notes
 from bert_crf.corpus.options import ReadOptions
 from bert_crf.corpus.parsing import names
-from bert_crf.corpus.parsing.input_file import InputFile, is_blank
+from bert_crf.corpus.parsing.cleaning import without_padding
+from bert_crf.corpus.parsing.input_file import InputFile, is_fence
 from bert_crf.corpus.parsing.messages import shown
 from bert_crf.corpus.parsing.rule_types import RuleTypes
 
@@ -38,10 +39,11 @@ def read_patterns(
 
 def _patterns(file: InputFile, types: RuleTypes) -> Iterator[Pattern]:
     for number, line in file.lines():
-        if is_blank(line):
+        written_cells = map(without_padding, line.split("\t"))
+        cells = [cell for cell in written_cells if cell.strip()]
+        if not cells or is_fence(line):
             continue
-        cells = [cell.strip(" \r\n") for cell in line.split("\t") if cell.strip()]
-        if len(cells) == 1 and line.startswith("#"):
+        if len(cells) == 1 and cells[0].startswith("#"):
             file.note(number, COMMENTS)
             continue
         label = types.known_or_new(cells[-1].strip())

@@ -8,6 +8,9 @@ from bert_crf.core.spans import MAX_TEXT_LENGTH, MAX_TYPES, SURROGATE, UNKNOWN, 
 from bert_crf.corpus.notes import Notes
 from bert_crf.corpus.parsing.messages import shown
 
+INVISIBLE = "\0\u200b\ufeff"
+SPACES = " \t\r\n\xa0\u3000"
+
 
 def check_text(text: str, place: str) -> None:
     """Raises if the text is too long, or holds half of a character."""
@@ -83,6 +86,11 @@ def trimmed(span: Span, text: str) -> Span | None:
         return span
     start = span.end - len(covered.lstrip())
     return Span(start, start + length, span.label)
+
+
+def without_padding(rule: str) -> str:
+    """Returns a phrase or pattern less unseen characters at its ends, which no text would match."""
+    return rule.strip(INVISIBLE + SPACES)
 
 
 def _check_type(label: str, count: int, place: str) -> None:

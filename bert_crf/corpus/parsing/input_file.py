@@ -160,15 +160,7 @@ class InputFile:
         except UnicodeError as error:
             if isinstance(error, UnicodeDecodeError):  # it concerns a block of several lines
                 number += error.object.count(b"\n", 0, error.start)
-            raise self.error(
-                number + 1,
-                f"this is not {encoding} text. Unpack an archive, and save a document as text. For "
-                "GBK, as Chinese Windows saves it, pass ",
-                Option("encoding", "gb18030"),
-                "; for Excel's Unicode text, ",
-                Option("encoding", "utf-16"),
-                ".",
-            ) from None
+            raise self.error(number + 1, *_undecodable(encoding)) from None
         except LookupError:
             raise UserError(f"Unknown encoding {encoding!r}. Try utf-8 or gb18030.") from None
 
@@ -181,6 +173,25 @@ class InputFile:
             raise UserError(f"{self.name}: {error.strerror}. {advice}") from None
         except OSError as error:
             raise UserError(f"{self.name}: {error.strerror}. Check the path.") from None
+
+
+def _undecodable(encoding: str) -> list[str | Option]:
+    """The message for bytes that are not in this encoding."""
+    if encoding != ReadOptions.encoding:
+        return [
+            f"this is not {encoding} text. If your files differ in encoding, save them all as "
+            "UTF-8, and leave out ",
+            Option("encoding"),
+            ".",
+        ]
+    return [
+        f"this is not {encoding} text. Unpack an archive, and save a document as text. For "
+        "GBK, as Chinese Windows saves it, pass ",
+        Option("encoding", "gb18030"),
+        "; for Excel's Unicode text, ",
+        Option("encoding", "utf-16"),
+        ".",
+    ]
 
 
 def is_fence(line: str) -> bool:
