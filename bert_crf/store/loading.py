@@ -106,6 +106,6 @@ def quiet_transformers() -> Iterator[None]:
             library_logger.setLevel(level)
 
 
-def _hidden_bar(make_bar: Any, args: tuple[Any, ...], options: dict[str, Any]) -> Any:
-    options = options | {"disable": True}
-    return make_bar(*args, **options)
+def _hidden_bar(_make_bar: Any, args: tuple[Any, ...], options: dict[str, Any]) -> Any:
+    # Even a disabled tqdm makes a semaphore, which Python warns of when a signal ends the process.
+    return logging.EmptyTqdm(*args, **options)

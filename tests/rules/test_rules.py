@@ -140,6 +140,17 @@ def test_rules_have_their_own_encoding(tmp_path, command, option):
         run()
 
 
+def test_patterns_are_not_taken_for_a_dictionary(tmp_path):
+    path = tmp_path / "p.tsv"
+    path.write_text(f"{PHONE}\tPHONE\n[A-Z]+\tCODE\n北京\tLOC\n", "utf-8")
+    with pytest.raises(UserError, match=r"p.tsv:1: these are regular expressions"):
+        Tagger().use_dictionary(path)
+    path.write_text("[Ca]+\tION\nC++\tLANGUAGE\n", "utf-8")
+    tagger = Tagger()
+    tagger.use_dictionary(path)
+    assert named(tagger.predict("含[Ca]+")) == [("[Ca]+", "ION")]
+
+
 def test_a_slow_pattern_is_stopped_and_named(tmp_path, monkeypatch):
     monkeypatch.setattr("bert_crf.rules.patterns.SECONDS", 0.05)
     path = tmp_path / "p.tsv"

@@ -104,3 +104,12 @@ def test_connections_beyond_the_limit_of_windows_are_closed(start, gate, monkeyp
         _, extra = [stack.enter_context(connect(client.base_url)) for _ in range(2)]
         assert extra.recv(1) == b""
         assert client.get("/health").status_code == 200
+
+
+def test_a_server_with_a_real_model_stops_without_a_warning(tiny_model):
+    command = [sys.executable, "-m", "bert_crf", "serve", "--model", tiny_model, "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        first_line = process.stderr.readline()
+        process.terminate()
+        assert first_line.startswith("Serving on")
+        assert process.stderr.read() == ""

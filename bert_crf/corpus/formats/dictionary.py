@@ -20,6 +20,8 @@ from bert_crf.corpus.parsing.rule_types import RuleTypes
 
 # A word, its frequency, and perhaps its part of speech.
 _JIEBA_LINE = re.compile(r"\s*(?P<word>\S+)\s+\d+(?:\s+(?P<tag>\S+))?\s*")
+# A repeat of \d, of a set or of any character, which a phrase hardly has.
+_REPEAT = re.compile(r"(?:\\[dsw]|[\].])(?:[+*]|\{\d)")
 
 Reading = tuple[str, str]  # a phrase and its type as written; either is empty if a line lacks it
 
@@ -28,6 +30,7 @@ class DictionaryFile:
     """Reads one file. ``types`` are the model's, and there are none without a model."""
 
     def __init__(self, file: InputFile, types: Collection[str]) -> None:
+        _refuse_patterns(file)
         self.file = file
         self.types = RuleTypes(types)
         self.has_model = bool(types)
@@ -123,6 +126,14 @@ class DictionaryFile:
             )
         phrase, _ = line.rsplit(maxsplit=1)
         return unquoted(phrase.strip()), written_type
+
+
+def _refuse_patterns(file: InputFile) -> None:
+    """Raises if most lines are regular expressions, which as phrases would match nothing."""
+    numbers = [number for number, line in file.head if _REPEAT.search(line)]
+    if 2 * len(numbers) > len(file.head):
+        problem = "these are regular expressions. Give the file as patterns, not as a dictionary."
+        raise file.error(numbers[0], problem)
 
 
 def _delimiters_to_try(line: str) -> list[str]:
