@@ -213,7 +213,7 @@ class Tagger:
         is_probability = isinstance(min_score, Real) and 0 <= min_score <= 1
         if not is_probability:
             raise UserError(f"min_score must be a number from 0 to 1, not {min_score!r}.")
-        return min_score
+        return float(min_score)
 
 
 def _is_one_text(texts: object) -> bool:

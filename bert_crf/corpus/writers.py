@@ -1,7 +1,7 @@
 """Writes records one at a time, in our format or in another tool's."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
 from typing import Any, TextIO
 
@@ -64,14 +64,14 @@ def _as_ours(record: Record) -> JsonObject:
         quote = record.text[span.start : span.end]
         entity = {"start": span.start, "end": span.end, "label": span.label, "text": quote}
         entities.append(entity | _confidence(span))
-    return {**record.fields, "text": record.text, "entities": _with_ids(entities, record)}
+    fields = _making_room(record.fields, ["entities"] if "entities" in record.fields else [])
+    return {**fields, "text": record.text, "entities": _with_ids(entities, record)}
 
 
 def _as_doccano(record: Record) -> JsonObject:
     if not record.is_labelled:
         return {**record.fields, "text": record.text}
-    stale = names.matching(record.fields, names.LABELS)
-    fields = {key: value for key, value in record.fields.items() if key not in stale}
+    fields = _making_room(record.fields, names.matching(record.fields, names.LABELS))
     spans = to_doccano(record.text, record.spans)
     is_of_relation_project = record.span_ids or ("relations" in fields and not spans)
     if not is_of_relation_project:
@@ -81,6 +81,20 @@ def _as_doccano(record: Record) -> JsonObject:
     for span in spans:
         entities.append({"label": span.label, "start_offset": span.start, "end_offset": span.end})
     return {**fields, "text": record.text, "entities": _with_ids(entities, record)}
+
+
+def _making_room(fields: Mapping[str, Any], label_keys: Sequence[str]) -> JsonObject:
+    """Returns the fields without those keys, which a reader would take for the new labels.
+
+    A list or an object there holds the old labels. A plain value moves to a key like ``label_2``.
+    """
+    kept = {}
+    for key, value in fields.items():
+        if key not in label_keys:
+            kept[key] = value
+        elif not isinstance(value, list | dict | None):
+            kept[names.unused(key, fields)] = value
+    return kept
 
 
 def _as_label_studio(record: Record, annotated: bool) -> JsonObject:

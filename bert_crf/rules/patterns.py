@@ -16,8 +16,9 @@ SECONDS = 2.0
 CHARACTERS_A_SECOND = 100_000
 # Neither between two digits nor between two letters. A number may follow a word, as in Tel110.
 EDGE = f"(?!(?<=[{DIGITS}])[{DIGITS}]|(?<=[{LATIN_LETTERS}])[{LATIN_LETTERS}])"
-# A count such as {1,2}, or what would be one without its spaces and full-width forms.
-_COUNT = re.compile(r"(?<!\\)[{｛][\s,，]*\d[\d\s,，]*[}｝]")
+# A count such as {1,2}, as people also type it: with spaces, a dash or full-width forms.
+_COMMAS = ",，、~～-"
+_COUNT = re.compile(rf"(?<!\\)[{{｛][\s,，]*\d[\d\s{_COMMAS}]*[}}｝]")
 
 
 class Patterns:
@@ -77,7 +78,8 @@ def _compiled(pattern: Pattern, ignore_case: bool) -> Any:
 def _check_counts(pattern: Pattern) -> None:
     """Raises at a count such as ``{1，2}``, which would be searched for as plain text."""
     for written in _COUNT.findall(pattern.expression):
-        meant = "".join(narrowed(written).split())
+        without_spaces = "".join(narrowed(written).split())
+        meant = re.sub(f"[{_COMMAS}]", ",", without_spaces)
         if written != meant:
             raise UserError(
                 f"{pattern.place}: write the count {written} as {meant}. "

@@ -63,6 +63,22 @@ def test_unlabelled_json_is_read_as_records(run):
     assert (row["id"], row["text"]) == (7, "兰来了")
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("done.jsonl", '{"text": "他们和兰来了", "label": [[3, 4, "PER"]]}'),
+        ("done.json", '[{"data": {"text": "他们和兰来了"}, "annotations": []}]'),
+        ("done.txt", "他 O\n们 O\n和 O\n兰 B-PER\n来 O\n了 O\n"),
+        ("done.txt", "他们和兰来了 \n"),
+    ],
+)
+def test_texts_that_are_done_are_not_chosen_again(run, name, content):
+    Path(name).write_text(content, "utf-8")
+    rows = parsed(run(f"review --model m new.txt --skip {name} --top 1"))
+    assert [row["text"] for row in rows] == ["周在北京"]
+    assert run("review --model m new.txt --skip new.txt") == ""
+
+
 def test_labels_can_be_ignored(run):
     assert "uncertainty" in parsed(run("review --model m gold.jsonl --unlabelled"))[0]
 

@@ -105,13 +105,15 @@ def test_a_bad_line_is_named(tmp_path, line, message):
         Tagger().use_patterns(path)
 
 
-@pytest.mark.parametrize("count", ["{1，2}", "{1, 2}", "{１,２}", "｛1,2｝"])
+@pytest.mark.parametrize(
+    "count", ["{1，2}", "{1, 2}", "{1、2}", "{1-2}", "{1~2}", "{１,２}", "｛1,2｝"]
+)
 def test_a_mistyped_count_is_refused(count):
     with pytest.raises(UserError, match=r"patterns:1: write the count .* as \{1,2\}"):
         matched(rf"\d{count}月", "12月")
 
 
-@pytest.mark.parametrize("unseen", ["\u3000", "\xa0", "\u200b", "\ufeff", " \ufeff "])
+@pytest.mark.parametrize("unseen", ["\u3000", "\xa0", "\u200b", "\ufeff ", "\u202c", "\u2003"])
 @pytest.mark.parametrize("use", [Tagger.use_dictionary, Tagger.use_patterns])
 def test_unseen_characters_around_a_rule_are_ignored(tmp_path, use, unseen):
     path = tmp_path / "p.tsv"
@@ -142,7 +144,7 @@ def test_rules_have_their_own_encoding(tmp_path, command, option):
 
 def test_patterns_are_not_taken_for_a_dictionary(tmp_path):
     path = tmp_path / "p.tsv"
-    path.write_text(f"{PHONE}\tPHONE\n[A-Z]+\tCODE\n北京\tLOC\n", "utf-8")
+    path.write_text(f"{PHONE}\tPHONE\n# 代码\n[A-Z]+\tCODE\n北京\tLOC\n", "utf-8")
     with pytest.raises(UserError, match=r"p.tsv:1: these are regular expressions"):
         Tagger().use_dictionary(path)
     path.write_text("[Ca]+\tION\nC++\tLANGUAGE\n", "utf-8")

@@ -19,7 +19,7 @@ def test_a_run_that_overwrites_a_stopped_one_has_todays_defaults(output):
     shutil.copytree(RELEASED / "b7c21f4/stopped-distill", output)
     config = {"teacher": str(RELEASED / "b7c21f4/model"), "output_dir": output}
     distill(config, *BRIEFLY, "overwrite=true", "model.feed_forward=4")
-    assert json.loads((output / "inputs.json").read_bytes())["defaults"] == 2
+    assert json.loads((output / "inputs.json").read_bytes())["defaults"] == 3
 
 
 @pytest.mark.parametrize(("command", "key"), [(distill, "teacher"), (train, "model.encoder")])

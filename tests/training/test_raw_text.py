@@ -14,6 +14,7 @@ from transformers import BertConfig, BertModel
 from bert_crf import UserError
 from bert_crf.corpus.overlaps import Overlaps
 from bert_crf.machine import layouts
+from bert_crf.training.config import editions
 from bert_crf.training.config.keys import TrainConfig
 from bert_crf.training.config.settings import load_config
 from bert_crf.training.data import unlabelled
@@ -35,13 +36,13 @@ def raw(tmp_path):
 
 @pytest.fixture
 def sample(tmp_path, toy_corpus):
-    """The sample of these raw lines."""
+    """The sample of these raw lines, or what another function takes of them."""
 
-    def sample(lines, **data):
+    def sample(lines, take=unlabelled.sample_unlabelled, edition=editions.CURRENT, **data):
         (tmp_path / "lines.txt").write_text("\n".join(lines), "utf-8")
         data = {"train": toy_corpus / "train.jsonl", "unlabelled": tmp_path / "lines.txt", **data}
         config = load_config(TrainConfig, {"data": data, "output_dir": tmp_path / "model"})
-        return unlabelled.sample_unlabelled(config.data, splits_for(config, Overlaps.chains))
+        return list(take(config.data, splits_for(config, Overlaps.chains), edition))
 
     return sample
 
@@ -171,6 +172,33 @@ def test_a_scored_sentence_is_left_out_however_it_is_set(sample, tmp_path, line)
     record = {"text": "去沪。小周在杭州IBM工作。", "label": [[1, 2, "LOC"]]}
     dev = toy.save_corpus(tmp_path / "dev.jsonl", [record])
     assert sample(["新的", line], dev=dev) == ["新的"]
+    assert sample(["新的", line], unlabelled.all_unlabelled, dev=dev) == ["新的"]
+
+
+def test_a_student_reads_the_rest_of_a_document_with_a_scored_sentence(sample, tmp_path):
+    dev = toy.save_corpus(tmp_path / "dev.jsonl", [{"text": "去沪。", "label": [[1, 2, "LOC"]]}])
+    sentences = [f"第{number}天。" for number in range(60)]
+    clean = "".join(sentences)
+    lines = [clean, clean + "去沪。"]
+    assert sample(lines, unlabelled.all_unlabelled, dev=dev) == [clean, *sentences]
+
+
+def test_a_run_of_the_second_edition_keeps_its_raw_text(sample, tmp_path):
+    dev = toy.save_corpus(tmp_path / "dev.jsonl", [{"text": "去沪。", "label": [[1, 2, "LOC"]]}])
+    lines = ["去沪。", "好。去沪。", "去沪！"]
+    assert sample(lines, edition=editions.SECOND, dev=dev) == lines[2:]
+    assert sample(lines, unlabelled.all_unlabelled, editions.SECOND, dev=dev) == lines[1:]
+
+
+def test_raw_text_may_have_its_own_column_and_encoding(sample, tmp_path):
+    path = tmp_path / "a.csv"
+    path.write_text("商品名称,备注\n新的一行商品,又是一行备注\n", "gb18030")
+    with pytest.raises(UserError, match=r"a.csv:1: .*pass encoding: gb18030;.*path: "):
+        sample([], unlabelled=path)
+    source = {"path": path, "encoding": "gb18030"}
+    with pytest.raises(UserError, match=r"a.csv:1: .*with text_column: NAME.*path: "):
+        sample([], unlabelled=source)
+    assert sample([], unlabelled=source | {"text_column": "商品名称"}) == ["新的一行商品"]
 
 
 def test_sharing_punctuation_or_a_few_characters_is_no_leak(sample, tmp_path):

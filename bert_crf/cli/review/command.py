@@ -54,6 +54,9 @@ def review(
     unlabelled: Annotated[
         bool, typer.Option("--unlabelled", help="Look for no labels: read texts as predict does.")
     ] = False,
+    skip: Annotated[
+        Path | None, typer.Option(help="Choose no text that is in this file, such as your labels.")
+    ] = None,
     format: FormatOption = None,
     encoding: EncodingOption = "utf-8",
     offsets: OffsetsOption = None,
@@ -72,10 +75,14 @@ def review(
     examples = [] if unlabelled else _read_labelled(file, options)
     if folds and len(examples) < folds:
         raise UserError(f"{file}:1: --folds {folds} needs at least that many labelled texts.")
+    if skip and examples:
+        raise UserError(f"--skip is for choosing texts, but {file} has labels. Add --unlabelled.")
     records = [] if examples else _read_unlabelled(Path(file), options, detect=not unlabelled)
     if to == "html":
         examples = numbered_examples(examples)
         records = list(numbered_records(records, file))
+    if skip:
+        records = _without_texts_of(skip, records)
 
     tagger = Tagger.from_pretrained(model, precision=precision)
     with open_output(output) as stream:
@@ -105,3 +112,12 @@ def _read_unlabelled(file: Path, options: ReadOptions, *, detect: bool) -> list[
     if not records:
         raise UserError(f"{file}:1: found no text.")
     return records
+
+
+def _without_texts_of(file: Path, records: list[Record]) -> list[Record]:
+    """The records whose text is not in the file, which is read with no options."""
+    known = _read_unlabelled(file, ReadOptions(), detect=True)
+    known_texts = {record.text.strip() for record in known}
+    new = [record for record in records if record.text.strip() not in known_texts]
+    logger.info("Skipped %d texts that are in %s.", len(records) - len(new), file)
+    return new

@@ -130,8 +130,9 @@ class DictionaryFile:
 
 def _refuse_patterns(file: InputFile) -> None:
     """Raises if most lines are regular expressions, which as phrases would match nothing."""
-    numbers = [number for number, line in file.head if _REPEAT.search(line)]
-    if 2 * len(numbers) > len(file.head):
+    entries = [(number, line) for number, line in file.head if not line.startswith("#")]
+    numbers = [number for number, line in entries if _REPEAT.search(line)]
+    if 2 * len(numbers) > len(entries):
         problem = "these are regular expressions. Give the file as patterns, not as a dictionary."
         raise file.error(numbers[0], problem)
 

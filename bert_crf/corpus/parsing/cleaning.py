@@ -1,5 +1,6 @@
 """Checks and tidies every example, whichever reader made it."""
 
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
@@ -8,8 +9,8 @@ from bert_crf.core.spans import MAX_TEXT_LENGTH, MAX_TYPES, SURROGATE, UNKNOWN, 
 from bert_crf.corpus.notes import Notes
 from bert_crf.corpus.parsing.messages import shown
 
-INVISIBLE = "\0\u200b\ufeff"
-SPACES = " \t\r\n\xa0\u3000"
+# White space, and the marks for joining and for direction that copied text brings along.
+_UNSEEN_CATEGORIES = ("Zs", "Zl", "Zp", "Cc", "Cf")
 
 
 def check_text(text: str, place: str) -> None:
@@ -90,7 +91,12 @@ def trimmed(span: Span, text: str) -> Span | None:
 
 def without_padding(rule: str) -> str:
     """Returns a phrase or pattern less unseen characters at its ends, which no text would match."""
-    return rule.strip(INVISIBLE + SPACES)
+    start, end = 0, len(rule)
+    while start < end and unicodedata.category(rule[start]) in _UNSEEN_CATEGORIES:
+        start += 1
+    while start < end and unicodedata.category(rule[end - 1]) in _UNSEEN_CATEGORIES:
+        end -= 1
+    return rule[start:end]
 
 
 def _check_type(label: str, count: int, place: str) -> None:

@@ -1,5 +1,6 @@
 """A file being read: its numbered lines, and errors and notes that name a place in it."""
 
+import codecs
 import re
 import sys
 from collections.abc import Iterable, Iterator
@@ -177,7 +178,7 @@ class InputFile:
 
 def _undecodable(encoding: str) -> list[str | Option]:
     """The message for bytes that are not in this encoding."""
-    if encoding != ReadOptions.encoding:
+    if codecs.lookup(encoding).name != "utf-8":
         return [
             f"this is not {encoding} text. If your files differ in encoding, save them all as "
             "UTF-8, and leave out ",

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 KEY = "defaults"  # in a run's inputs; 0.1.0 wrote none
-FIRST, CURRENT = 1, 2
+FIRST, SECOND, CURRENT = 1, 2, 3  # of 0.1.0, of 0.2.0, and since
 
 
 def edition_of(inputs: Mapping[str, Any] | None) -> int:

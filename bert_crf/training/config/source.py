@@ -18,6 +18,8 @@ class Source(Section):
     sha256: str | None = None
     split: str | None = Field(None, validation_alias=AliasChoices("split", "sheet"))
     types: list[str] | None = None
+    encoding: str | None = None
+    text_column: str | None = None
 
     @model_validator(mode="before")
     @classmethod

@@ -34,6 +34,16 @@ class ScoredSentences:
         return any(self._distinctive.iter(_wording(text)))
 
 
+class VerbatimSentences:
+    """As ``ScoredSentences``, for runs of the second edition, which compare every character."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        self._sentences = set(sentences_of(texts))
+
+    def occur_in(self, text: str) -> bool:
+        return not self._sentences.isdisjoint(sentences_of([text]))
+
+
 def _wordings(texts: Iterable[str]) -> Iterator[str]:
     """The wording of each sentence that has any."""
     for sentence in sentences_of(texts):

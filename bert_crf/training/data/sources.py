@@ -54,6 +54,22 @@ def read_raw_texts(path: Path, options: ReadOptions) -> Iterator[str]:
         yield record.text
 
 
+def read_raw_source(config: LabelledData, source: Source) -> Iterator[str]:
+    """The texts of one source of ``data.unlabelled``.
+
+    Its errors advise keys of its own, since ``data``'s would reach the labelled files too.
+    """
+    options = ReadOptions(
+        encoding=source.encoding or config.encoding,
+        text_column=source.text_column or config.text_column,
+        split=source.split,
+    )
+    try:
+        yield from read_raw_texts(locate_file(source, config.name), options)
+    except UserError as error:
+        raise error.in_source_terms() from None
+
+
 def read_sources(
     config: LabelledData, sources: Sequence[Source], notes: Notes | None = None
 ) -> Iterator[Example]:
@@ -61,9 +77,9 @@ def read_sources(
     for source in sources:
         options = ReadOptions(
             format=config.format,
-            encoding=config.encoding,
+            encoding=source.encoding or config.encoding,
             offsets=config.offsets,
-            text_column=config.text_column,
+            text_column=source.text_column or config.text_column,
             rename=config.rename,
             split=source.split,
         )

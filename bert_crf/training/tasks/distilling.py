@@ -16,7 +16,7 @@ from bert_crf.store.loading import load_model
 from bert_crf.training.config.keys import DistillConfig, TaggerModel, TrainConfig
 from bert_crf.training.data.digests import digest
 from bert_crf.training.data.paragraphs import each_alone
-from bert_crf.training.data.unlabelled import read_unlabelled
+from bert_crf.training.data.unlabelled import all_unlabelled
 from bert_crf.training.engine.recipe import Recipe, defaults_for, plan
 from bert_crf.training.tasks.lessons import Lessons, taught_by
 from bert_crf.training.tasks.preparing import TaggingData, encode, in_the_runs_edition, splits_for
@@ -38,14 +38,17 @@ def prepare(config: DistillConfig) -> TaggingData:
     def as_the_teacher(overlaps: Overlaps) -> Groups:
         extra = overlaps.entities.keys() - chains.types
         if extra:
-            raise UserError(f"data.train has the type {min(extra)}, which the teacher lacks")
+            raise UserError(
+                f"data.train has the type {min(extra)}, which the teacher lacks. "
+                "If the teacher was trained with data.rename, give the same here."
+            )
         return chains.groups
 
     def prepare_in(edition: int) -> TaggingData:
         splits = splits_for(as_tagging, as_the_teacher, edition)
-        raw_content = digest(read_unlabelled(config.data, splits))
+        raw_content = digest(all_unlabelled(config.data, splits, edition))
         splits = splits.with_digests({"data.unlabelled": raw_content})
-        data = encode(as_tagging, splits, read_unlabelled(config.data, splits))
+        data = encode(as_tagging, splits, all_unlabelled(config.data, splits, edition))
         data.digests["teacher"] = data.digests.pop("model.encoder")
         return data
 

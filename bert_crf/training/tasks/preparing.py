@@ -44,7 +44,7 @@ def prepare(config: TrainConfig) -> TaggingData:
         splits = splits_for(config, choose_chains, edition)
         if not config.data.unlabelled:
             return encode(config, splits)
-        raw_texts = sample_unlabelled(config.data, splits)
+        raw_texts = sample_unlabelled(config.data, splits, edition)
         splits = splits.with_digests({"data.unlabelled": digest(raw_texts)})
         return encode(config, splits, raw_texts)
 
