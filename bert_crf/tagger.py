@@ -180,12 +180,10 @@ class Tagger:
         0.95
         """
         from bert_crf.evaluation.analysis import analyse, warn_of_unshared_types
-        from bert_crf.evaluation.renaming import renamed_as_in_training
+        from bert_crf.evaluation.renaming import renamed_for
 
         min_score = self._threshold(min_score)
-        gold = list(read_examples(data, ReadOptions(**options)))
-        if self.has_model:
-            gold = renamed_as_in_training(gold, self.folder, self.types)
+        gold = renamed_for(self, list(read_examples(data, ReadOptions(**options))))
         warn_of_unshared_types(gold, self.types, self.finder.name)
         whole_paths = self.predict((example.text for example in gold), min_score=0)
         analysis = analyse(gold, whole_paths, min_score=min_score)

@@ -1,9 +1,9 @@
-"""A labelled file in a model's own names for its types."""
+"""A labelled file in a model's own names for its types, and a baseline's entities in the same."""
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Self
 
 from bert_crf.core.errors import UserError
 from bert_crf.core.spans import Example, Span
@@ -11,45 +11,83 @@ from bert_crf.corpus import Notes
 from bert_crf.corpus.parsing.cleaning import cleaned
 from bert_crf.store.folders import read_tagger_config
 
+if TYPE_CHECKING:
+    from bert_crf.tagger import Tagger
+
 logger = logging.getLogger(__name__)
 
 Renames = Mapping[str, str | None]  # as in data.rename, where None drops a type
 
 
-def renamed_as_in_training(
-    examples: list[Example], model_folder: Path, types: Sequence[str]
-) -> list[Example]:
-    """Applies the model's ``data.rename`` if the examples still have a name that it replaced."""
-    renames = renames_for(examples, model_folder, types)
-    if not renames:
-        return examples
-    old_names = _labels_of(examples).intersection(renames).difference(types)
-    logger.info("Renaming as in training: %s.", ", ".join(sorted(old_names)))
-    return list(cleaned(examples, renames, Notes()))
+@dataclass(frozen=True)
+class Naming:
+    """A model's ``data.rename``, and the types that it has."""
+
+    renames: Renames = field(default_factory=dict)
+    types: Collection[str] = ()
+
+    @classmethod
+    def in_training(cls, tagger: "Tagger") -> Self:
+        if not tagger.has_model:
+            return cls()
+        renames = read_tagger_config(tagger.folder).get("renamed") or {}
+        return cls(renames, tagger.finder.model_types)
+
+    @classmethod
+    def for_scoring(cls, tagger: "Tagger") -> Self:
+        """As in training, except that a dropped type is kept if the rules find it."""
+        trained = cls.in_training(tagger)
+        renames = dict(trained.renames)
+        for name in tagger.finder.rules.types:
+            if _new_name(name, renames) is None:
+                del renames[name]
+        return cls(renames, trained.types)
+
+    @property
+    def old_names(self) -> set[str]:
+        """The names that were replaced, and that the model does not know."""
+        return set(self.renames).difference(self.types)
+
+    def renames_for(self, examples: Iterable[Example]) -> Renames:
+        """The renames, or none if the examples already have the model's names."""
+        return self.renames if self.old_names & _labels_of(examples) else {}
+
+    def renamed(self, examples: list[Example]) -> list[Example]:
+        renames = self.renames_for(examples)
+        return list(cleaned(examples, renames, Notes())) if renames else examples
 
 
-def renames_for(examples: Iterable[Example], model_folder: Path, types: Sequence[str]) -> Renames:
-    """The model's ``data.rename``, or nothing if the examples already have its names."""
-    renames = read_tagger_config(model_folder).get("renamed") or {}
-    old_names = _labels_of(examples).intersection(renames).difference(types)
-    return renames if old_names else {}
+def renamed_for(tagger: "Tagger", examples: list[Example]) -> list[Example]:
+    """The examples in the names that this tagger is scored under. It logs what was renamed."""
+    naming = Naming.for_scoring(tagger)
+    old_names = naming.old_names & _labels_of(examples)
+    if old_names:
+        logger.info("Renaming as in training: %s.", ", ".join(sorted(old_names)))
+    return naming.renamed(examples)
 
 
-def baseline_to_scored(examples: Iterable[Example], baseline: Renames, scored: Renames) -> Renames:
-    """The name that each of a baseline's types is scored under, given how each side renames."""
+def baseline_to_scored(examples: Sequence[Example], baseline: Naming, scored: Naming) -> Renames:
+    """The name that each of a baseline's types is scored under."""
+    baseline_renames = baseline.renames_for(examples)
+    scored_renames = scored.renames_for(examples)
     names: dict[str, str | None] = {}
     first_label: dict[str, str] = {}
     for label in sorted(_labels_of(examples)):
-        baseline_name = _new_name(label, baseline)
+        baseline_name = _new_name(label, baseline_renames)
         if baseline_name is None:
             continue
-        scored_name = _new_name(label, scored)
+        scored_name = _new_name(label, scored_renames)
         other_label = first_label.setdefault(baseline_name, label)
         if names.setdefault(baseline_name, scored_name) != scored_name:
             raise UserError(
                 f"The baseline has one type, {baseline_name}, for {other_label} and {label}, which "
                 "are scored apart. Compare models whose data.rename merges the same types."
             )
+    # The file may already have the new names, while the baseline still gives the old ones.
+    for old_name in sorted(scored.old_names):
+        baseline_name = _new_name(old_name, baseline.renames)
+        if baseline_name is not None:
+            names.setdefault(baseline_name, _new_name(old_name, scored.renames))
     return names
 
 

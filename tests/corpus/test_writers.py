@@ -29,6 +29,17 @@ def test_doccano_gets_utf16_units():
     assert json.loads(written("doccano", TAGGED))["label"] == [[2, 4, "LOC"]]
 
 
+@pytest.mark.parametrize(
+    ("to", "key"), [("doccano", "label"), ("doccano", "标签"), ("jsonl", "entities")]
+)
+def test_a_plain_value_in_the_labels_way_is_kept(read, to, key):
+    spans = (Span(0, 1, "LOC"),)
+    line = written(to, Record("沪好", spans, {key: "好评"}))
+    assert json.loads(line)[f"{key}_2"] == "好评"
+    assert read(line, "a.jsonl") == ["[沪|LOC]好"]
+    assert f"{key}_2" not in written(to, Record("沪好", spans, {key: [[1, 2, "OLD"]]}))
+
+
 def test_label_studio_gets_predictions_in_code_points():
     tagged, empty = json.loads(written("label-studio", TAGGED, Record("好")))
     [result] = tagged["predictions"][0]["result"]

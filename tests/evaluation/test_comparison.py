@@ -7,7 +7,7 @@ import pytest
 from bert_crf import Tagger, UserError
 from bert_crf.core.spans import Example, Span
 from bert_crf.evaluation.comparison import compare
-from bert_crf.evaluation.renaming import baseline_to_scored
+from bert_crf.evaluation.renaming import Naming, baseline_to_scored
 from bert_crf.evaluation.scores import score
 
 A, B = Span(0, 1, "A"), Span(1, 2, "B")
@@ -61,20 +61,31 @@ def test_the_command_shows_what_rules_fix_and_break(run, save):
     assert "&lt;i&gt;" in broken
 
 
-@pytest.mark.parametrize(
-    ("model", "baseline", "f1"), [("renamed", "plain", 1), ("plain", "renamed", 0.5)]
-)
-def test_a_baseline_is_scored_under_the_models_names(
-    run, save, decoder, monkeypatch, model, baseline, f1
-):
+@pytest.fixture
+def renaming_models(run, save, decoder, monkeypatch):
+    """Three models that find LOC and PER, and a file that says CITY for LOC."""
     save("gold.jsonl", ("去北京", [1, 3, "CITY"]), ("周", [0, 1, "PER"]))
-    for name, renamed in [("plain", {}), ("renamed", {"CITY": "LOC"})]:
+    renames = {"plain": {}, "renamed": {"CITY": "LOC"}, "dropping": {"CITY": "LOC", "BOOK": None}}
+    for name, renamed in renames.items():
         config = {"model_type": "bert-crf", "format_version": 1, "renamed": renamed}
         Path(name).mkdir()
         Path(name, "config.json").write_text(json.dumps(config))
     monkeypatch.setattr(Tagger, "from_pretrained", lambda name, **_: Tagger(decoder, Path(name)))
+
+
+@pytest.mark.parametrize(
+    ("model", "baseline", "f1"), [("renamed", "plain", 1), ("plain", "renamed", 0.5)]
+)
+def test_a_baseline_is_scored_under_the_models_names(renaming_models, run, model, baseline, f1):
     scores = json.loads(run(f"evaluate --model {model} --baseline {baseline} gold.jsonl --json"))
     assert (scores["f1"], scores["baseline"]["f1"]) == (f1, 1)
+
+
+def test_rules_keep_a_dropped_type_and_leave_other_renames_alone(renaming_models, run, save):
+    save("gold.jsonl", ("去北京看书", [1, 3, "CITY"], [4, 5, "BOOK"]))
+    Path("d.tsv").write_text("南京\tCITY\n书\tBOOK\n", "utf-8")
+    scores = json.loads(run("evaluate --model dropping --dictionary d.tsv gold.jsonl --json"))
+    assert (scores["f1"], scores["support"]) == (1, 2)
 
 
 @pytest.mark.parametrize(
@@ -82,14 +93,17 @@ def test_a_baseline_is_scored_under_the_models_names(
     [
         ({}, {"A": "X", "B": "X"}, {"A": "X", "B": "X"}),
         ({"A": "X", "B": "X"}, {"A": "Y", "B": "Y"}, {"X": "Y"}),
-        ({"A": "B", "B": "A"}, {}, {"B": "A", "A": "B"}),
+        ({"A": "B", "B": "X"}, {}, {"B": "A", "X": "B"}),
         ({"A": None}, {"B": "O"}, {"B": None}),
+        ({}, {"OLD": "A", "GONE": None}, {"A": "A", "B": "B", "OLD": "A", "GONE": None}),
+        ({"OLD": "X"}, {"OLD": "A"}, {"A": "A", "B": "B", "X": "A"}),
     ],
 )
 def test_the_names_that_a_baseline_is_scored_under(baseline, scored, expected):
-    assert baseline_to_scored([Example("xy", (A, B))], baseline, scored) == expected
+    namings = Naming(baseline), Naming(scored)
+    assert baseline_to_scored([Example("xy", (A, B))], *namings) == expected
 
 
 def test_a_baseline_that_merges_scored_types_is_refused():
     with pytest.raises(UserError, match="one type, X, for A and B"):
-        baseline_to_scored([Example("xy", (A, B))], {"A": "X", "B": "X"}, {})
+        baseline_to_scored([Example("xy", (A, B))], Naming({"A": "X", "B": "X"}), Naming())

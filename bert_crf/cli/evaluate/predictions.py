@@ -12,13 +12,7 @@ from bert_crf.core.spans import Entity, Example, Span
 from bert_crf.corpus import read_examples
 from bert_crf.evaluation.analysis import likely, warn_of_unshared_types
 from bert_crf.evaluation.predictions import lined_up
-from bert_crf.evaluation.renaming import (
-    Renames,
-    baseline_to_scored,
-    renamed_as_in_training,
-    renamed_spans,
-    renames_for,
-)
+from bert_crf.evaluation.renaming import Naming, baseline_to_scored, renamed_for, renamed_spans
 from bert_crf.progress import with_progress_to
 
 if TYPE_CHECKING:
@@ -35,7 +29,7 @@ class Predictions:
     spans: Sequence[Sequence[Span]]  # of each example, however unlikely
     min_score: float = 0.0
     history: Sequence[dict[str, float]] = ()  # the model's training curves
-    renames: Renames = field(default_factory=dict)  # that made ``gold`` of the file's labels
+    naming: Naming = field(default_factory=Naming)  # that made ``gold`` of the file's labels
 
     def kept(self) -> Sequence[Sequence[Span]]:
         """Each example's spans that reach ``min_score``."""
@@ -70,8 +64,8 @@ def from_tagger(
     gold = _gold_for(tagger, whole_file, only_held_out)
     warn_of_unshared_types(gold, tagger.types, tagger.finder.name)
     history = _history_of(tagger.folder)
-    renames = renames_for(whole_file, tagger.folder, tagger.types)
-    return Predictions(gold, _whole_paths(tagger, gold), min_score, history, renames)
+    naming = Naming.for_scoring(tagger)
+    return Predictions(gold, _whole_paths(tagger, gold), min_score, history, naming)
 
 
 def from_baseline(
@@ -81,8 +75,8 @@ def from_baseline(
     from bert_crf.training.data.holding_out import held_out_by
 
     gold = scored.gold
-    renamed = renamed_as_in_training(whole_file, baseline.folder, baseline.types)
-    held_out = held_out_by(baseline.folder, renamed)
+    naming = Naming.in_training(baseline)
+    held_out = held_out_by(baseline.folder, naming.renamed(whole_file))
     if held_out:  # so the baseline was trained on the rest of this file
         unseen_texts = {example.text for example in held_out}
         if any(example.text not in unseen_texts for example in gold):
@@ -90,8 +84,7 @@ def from_baseline(
     if min_score is None:
         min_score = baseline.min_score
 
-    own_renames = renames_for(whole_file, baseline.folder, baseline.types)
-    names = baseline_to_scored(whole_file, own_renames, scored.renames)
+    names = baseline_to_scored(whole_file, naming, scored.naming)
     types = [names.get(name, name) for name in baseline.types]
     warn_of_unshared_types(gold, [name for name in types if name], "the baseline")
     spans = [renamed_spans(found, names) for found in _whole_paths(baseline, gold)]
@@ -102,8 +95,8 @@ def _gold_for(tagger: "Tagger", whole_file: list[Example], only_held_out: bool) 
     """The examples to score, in the model's names for types."""
     from bert_crf.training.data.holding_out import held_out_by
 
-    gold = renamed_as_in_training(whole_file, tagger.folder, tagger.types)
-    held_out = held_out_by(tagger.folder, gold)
+    gold = renamed_for(tagger, whole_file)
+    held_out = held_out_by(tagger.folder, Naming.in_training(tagger).renamed(whole_file))
     if only_held_out:
         if not held_out:
             raise UserError(
