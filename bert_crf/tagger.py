@@ -180,10 +180,13 @@ class Tagger:
         0.95
         """
         from bert_crf.evaluation.analysis import analyse, warn_of_unshared_types
-        from bert_crf.evaluation.renaming import renamed_for
+        from bert_crf.evaluation.renaming import Naming
 
         min_score = self._threshold(min_score)
-        gold = renamed_for(self, list(read_examples(data, ReadOptions(**options))))
+        examples = list(read_examples(data, ReadOptions(**options)))
+        naming = Naming.of(self.folder, self.finder.model_types, self.finder.rules.types)
+        naming.log_renames(examples)
+        gold = naming.renamed(examples)
         warn_of_unshared_types(gold, self.types, self.finder.name)
         whole_paths = self.predict((example.text for example in gold), min_score=0)
         analysis = analyse(gold, whole_paths, min_score=min_score)

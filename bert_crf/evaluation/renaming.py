@@ -3,16 +3,14 @@
 import logging
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Self
+from pathlib import Path
+from typing import Self
 
 from bert_crf.core.errors import UserError
 from bert_crf.core.spans import Example, Span
 from bert_crf.corpus import Notes
 from bert_crf.corpus.parsing.cleaning import cleaned
 from bert_crf.store.folders import read_tagger_config
-
-if TYPE_CHECKING:
-    from bert_crf.tagger import Tagger
 
 logger = logging.getLogger(__name__)
 
@@ -27,21 +25,15 @@ class Naming:
     types: Collection[str] = ()
 
     @classmethod
-    def in_training(cls, tagger: "Tagger") -> Self:
-        if not tagger.has_model:
+    def of(cls, folder: Path, model_types: Collection[str], rule_types: Iterable[str] = ()) -> Self:
+        """That of the model in ``folder``, if there is one. What rules find is not dropped."""
+        if not model_types:
             return cls()
-        renames = read_tagger_config(tagger.folder).get("renamed") or {}
-        return cls(renames, tagger.finder.model_types)
-
-    @classmethod
-    def for_scoring(cls, tagger: "Tagger") -> Self:
-        """As in training, except that a dropped type is kept if the rules find it."""
-        trained = cls.in_training(tagger)
-        renames = dict(trained.renames)
-        for name in tagger.finder.rules.types:
+        renames = dict(read_tagger_config(folder).get("renamed") or {})
+        for name in rule_types:
             if _new_name(name, renames) is None:
                 del renames[name]
-        return cls(renames, trained.types)
+        return cls(renames, model_types)
 
     @property
     def old_names(self) -> set[str]:
@@ -56,14 +48,10 @@ class Naming:
         renames = self.renames_for(examples)
         return list(cleaned(examples, renames, Notes())) if renames else examples
 
-
-def renamed_for(tagger: "Tagger", examples: list[Example]) -> list[Example]:
-    """The examples in the names that this tagger is scored under. It logs what was renamed."""
-    naming = Naming.for_scoring(tagger)
-    old_names = naming.old_names & _labels_of(examples)
-    if old_names:
-        logger.info("Renaming as in training: %s.", ", ".join(sorted(old_names)))
-    return naming.renamed(examples)
+    def log_renames(self, examples: Iterable[Example]) -> None:
+        old_names = self.old_names & _labels_of(examples)
+        if old_names:
+            logger.info("Renaming as in training: %s.", ", ".join(sorted(old_names)))
 
 
 def baseline_to_scored(examples: Sequence[Example], baseline: Naming, scored: Naming) -> Renames:

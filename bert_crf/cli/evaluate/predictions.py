@@ -12,7 +12,7 @@ from bert_crf.core.spans import Entity, Example, Span
 from bert_crf.corpus import read_examples
 from bert_crf.evaluation.analysis import likely, warn_of_unshared_types
 from bert_crf.evaluation.predictions import lined_up
-from bert_crf.evaluation.renaming import Naming, baseline_to_scored, renamed_for, renamed_spans
+from bert_crf.evaluation.renaming import Naming, baseline_to_scored, renamed_spans
 from bert_crf.progress import with_progress_to
 
 if TYPE_CHECKING:
@@ -61,10 +61,13 @@ def from_tagger(
     if not tagger.has_model:
         warn_of_unshared_types(whole_file, tagger.types, tagger.finder.name)
         return Predictions(whole_file, _whole_paths(tagger, whole_file), min_score)
-    gold = _gold_for(tagger, whole_file, only_held_out)
+    naming = Naming.of(tagger.folder, tagger.finder.model_types, tagger.finder.rules.types)
+    naming.log_renames(whole_file)
+    held_out = _held_out_of(whole_file, tagger)
+    _check_held_out(held_out, only_held_out)
+    gold = held_out if only_held_out else naming.renamed(whole_file)
     warn_of_unshared_types(gold, tagger.types, tagger.finder.name)
     history = _history_of(tagger.folder)
-    naming = Naming.for_scoring(tagger)
     return Predictions(gold, _whole_paths(tagger, gold), min_score, history, naming)
 
 
@@ -72,11 +75,8 @@ def from_baseline(
     baseline: "Tagger", whole_file: list[Example], scored: Predictions, min_score: float | None
 ) -> Predictions:
     """A second model's predictions for the scored part of the file, in its names for types."""
-    from bert_crf.training.data.holding_out import held_out_by
-
     gold = scored.gold
-    naming = Naming.in_training(baseline)
-    held_out = held_out_by(baseline.folder, naming.renamed(whole_file))
+    held_out = _held_out_of(whole_file, baseline)
     if held_out:  # so the baseline was trained on the rest of this file
         unseen_texts = {example.text for example in held_out}
         if any(example.text not in unseen_texts for example in gold):
@@ -84,6 +84,7 @@ def from_baseline(
     if min_score is None:
         min_score = baseline.min_score
 
+    naming = Naming.of(baseline.folder, baseline.types)
     names = baseline_to_scored(whole_file, naming, scored.naming)
     types = [names.get(name, name) for name in baseline.types]
     warn_of_unshared_types(gold, [name for name in types if name], "the baseline")
@@ -91,22 +92,24 @@ def from_baseline(
     return Predictions(gold, spans, min_score)
 
 
-def _gold_for(tagger: "Tagger", whole_file: list[Example], only_held_out: bool) -> list[Example]:
-    """The examples to score, in the model's names for types."""
+def _held_out_of(whole_file: list[Example], tagger: "Tagger") -> list[Example]:
+    """What the model's training held out of this file, or nothing if it trained on another."""
     from bert_crf.training.data.holding_out import held_out_by
 
-    gold = renamed_for(tagger, whole_file)
-    held_out = held_out_by(tagger.folder, Naming.in_training(tagger).renamed(whole_file))
-    if only_held_out:
-        if not held_out:
-            raise UserError(
-                "--held-out needs the unchanged file that the model was trained on without "
-                "data.dev, and the model's own folder or its export."
-            )
-        return sorted(held_out, key=lambda example: (example.file, example.line))
-    if held_out:
+    as_in_training = Naming.of(tagger.folder, tagger.finder.model_types).renamed(whole_file)
+    held_out = held_out_by(tagger.folder, as_in_training) or []
+    return sorted(held_out, key=lambda example: (example.file, example.line))
+
+
+def _check_held_out(held_out: list[Example], only_held_out: bool) -> None:
+    """Refuses ``--held-out`` where there is no such part, and advises it where there is."""
+    if only_held_out and not held_out:
+        raise UserError(
+            "--held-out needs the unchanged file that the model was trained on without "
+            "data.dev, and the model's own folder or its export."
+        )
+    if held_out and not only_held_out:
         logger.warning("The model has learnt most of this file. For a fair score, add --held-out.")
-    return gold
 
 
 def _whole_paths(tagger: "Tagger", gold: Sequence[Example]) -> list[list[Entity]]:

@@ -9,7 +9,7 @@ from typing import TextIO
 from bert_crf.core.spans import Example
 from bert_crf.corpus import OutputFormat, write
 from bert_crf.evaluation.analysis import warn_of_unshared_types
-from bert_crf.evaluation.renaming import renamed_for
+from bert_crf.evaluation.renaming import Naming
 from bert_crf.pages import html
 from bert_crf.progress import with_progress_to
 from bert_crf.review.suspects import Suspect, find_suspects
@@ -24,7 +24,9 @@ def rank_suspects(tagger: Tagger, given: list[Example], folds: int | None) -> li
 
     With ``folds``, each is judged by a new model that was trained without it.
     """
-    examples = renamed_for(tagger, given)
+    naming = Naming.of(tagger.folder, tagger.types)
+    naming.log_renames(given)
+    examples = naming.renamed(given)
     examples = as_trained_on(tagger.folder, examples) or examples
     if folds:
         suspects = _suspects_by_fold(tagger, examples, folds)
