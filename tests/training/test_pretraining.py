@@ -124,3 +124,15 @@ def test_a_wrong_sentence_takes_one_draw_however_one_document_dominates(config):
     pairs, rng = task_of(config).pairs, np.random.default_rng(0)
     drawn = {pairs._of_another_document(0, rng) for _ in range(20)}
     assert {pairs.document_of[index] for index in drawn} == {1, 2}
+
+
+def test_a_source_has_its_own_column_and_encoding(tiny_encoder, tmp_path):
+    (tmp_path / "a.txt").write_text("今天去杭州", "utf-8")
+    (tmp_path / "a.csv").write_text("text,标题\n别的,今天去杭州", "gb18030")
+
+    def content_of(source):
+        values = {"data": {"train": source}, "model": {"encoder": str(tiny_encoder)}}
+        return prepare(load_config(PretrainConfig, values)).digests["data.train"]
+
+    table = {"path": tmp_path / "a.csv", "encoding": "gb18030", "text_column": "标题"}
+    assert content_of(table) == content_of(tmp_path / "a.txt")

@@ -21,9 +21,11 @@ from bert_crf.training.data.sources import read_raw_texts
 Segment = Callable[[str], list[tuple[str, int, int]]]
 
 
-def read_documents(path: Path, encoding: str) -> Iterator[Iterable[str]]:
+def read_documents(
+    path: Path, encoding: str, text_column: str | None = None
+) -> Iterator[Iterable[str]]:
     """Lines between blank ones or, if every line is two tab-separated sentences, those pairs."""
-    options = ReadOptions(encoding=encoding)
+    options = ReadOptions(encoding=encoding, text_column=text_column)
 
     def lines() -> Iterator[str]:
         if path.suffix.lower() == ".tsv":  # these are pairs, with no header

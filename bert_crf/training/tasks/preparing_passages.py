@@ -31,8 +31,9 @@ def prepare(config: PretrainConfig) -> PretrainingData:
     paths = [locate_file(source, config.data.name) for source in config.data.train]
 
     def documents() -> Iterator[Iterable[str]]:
-        for path in paths:
-            yield from read_documents(path, config.data.encoding)
+        for source, path in zip(config.data.train, paths, strict=True):
+            encoding = source.encoding or config.data.encoding
+            yield from read_documents(path, encoding, source.text_column)
 
     content = digest(_as_lines(documents()))
     _require_bert(config.model.encoder)
