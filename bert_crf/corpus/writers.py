@@ -64,7 +64,7 @@ def _as_ours(record: Record) -> JsonObject:
         quote = record.text[span.start : span.end]
         entity = {"start": span.start, "end": span.end, "label": span.label, "text": quote}
         entities.append(entity | _confidence(span))
-    fields = _making_room(record.fields, ["entities"] if "entities" in record.fields else [])
+    fields = _making_room(record.fields, ["entities"])
     return {**fields, "text": record.text, "entities": _with_ids(entities, record)}
 
 

@@ -16,8 +16,8 @@ SECONDS = 2.0
 CHARACTERS_A_SECOND = 100_000
 # Neither between two digits nor between two letters. A number may follow a word, as in Tel110.
 EDGE = f"(?!(?<=[{DIGITS}])[{DIGITS}]|(?<=[{LATIN_LETTERS}])[{LATIN_LETTERS}])"
+_COMMAS = ",，、~～-"  # and what people type for one
 # A count such as {1,2}, as people also type it: with spaces, a dash or full-width forms.
-_COMMAS = ",，、~～-"
 _COUNT = re.compile(rf"(?<!\\)[{{｛][\s,，]*\d[\d\s{_COMMAS}]*[}}｝]")
 
 

@@ -40,8 +40,8 @@ def sample_unlabelled(config: LabelledData, splits: Splits, edition: int) -> lis
     It has no duplicate, no labelled text, and no sentence of the dev or test data.
     """
     labelled = set(_short_texts(example.text for example in splits.train()))
-    finder = VerbatimSentences if edition <= editions.SECOND else ScoredSentences
-    scored = finder(_scored_texts(splits))
+    sentences_class = VerbatimSentences if edition <= editions.SECOND else ScoredSentences
+    scored = sentences_class(_scored_texts(splits))
     by_rank: list[tuple[str, str]] = []  # a heap, with the first to be dropped on top
     chosen: set[str] = set()
     characters = 0
